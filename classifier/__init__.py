@@ -1,0 +1,1 @@
+"""Bytes to documents to topics. Knows nothing of sockets or policies."""

@@ -1,0 +1,52 @@
+"""What the classifier reads: a page, a message, a text or a bare URL, cut into structural units.
+
+Text is kept as a few long strings, not as an object for each unit, so that compiled code can
+walk it in one pass. A unit begins at one of the marks below, which also says what kind it is.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+BLOCK = "\n"
+HEADING = "\x1c"
+LIST_ITEM = "\x1d"
+TABLE_CELL = "\x1e"
+
+
+class Kind(StrEnum):
+    PAGE = "page"
+    MAIL = "mail"
+    URL = "url"
+
+
+@dataclass(frozen=True, slots=True)
+class MailFacts:
+    """What a message says of itself, apart from its subject and text."""
+
+    sender_name: str = ""
+    sender_address: str = ""
+    reply_to: str = ""
+    attachments: tuple[str, ...] = ()
+    #: (shown text, target) of each HTML link.
+    anchors: tuple[tuple[str, str], ...] = ()
+    encrypted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    kind: Kind = Kind.PAGE
+    url: str = ""
+    #: A page's title or a message's subject.
+    title: str = ""
+    description: str = ""
+    #: The main text that a reader sees.
+    text: str = ""
+    #: Menus, headers, footers and cookie banners.
+    margins: str = ""
+    #: Text that the markup hides. A script may yet show it.
+    hidden: str = ""
+    #: Distinct absolute URLs: all of a message's, a fair sample of a page's.
+    links: tuple[str, ...] = ()
+    mail: MailFacts | None = None
+    #: A limit was reached, so some of the input went unread.
+    partial: bool = False

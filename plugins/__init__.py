@@ -1,0 +1,1 @@
+"""All input and output: the judge, the front ends, the store and the command line."""

@@ -1,0 +1,1 @@
+"""YAML to policies; topics and circumstances to verdicts."""
