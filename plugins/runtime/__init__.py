@@ -1,0 +1,26 @@
+"""What a daemon needs around its front ends: settings, sockets and worker processes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rubricator.plugins.judge import Judge
+    from rubricator.plugins.runtime.address import Address
+    from rubricator.plugins.store import Store
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What the front ends of one worker share."""
+
+    judge: Judge
+    store: Store
+    state: Path
+    #: Where this daemon listens, so that the proxy can refuse to be a way in.
+    addresses: tuple[Address, ...] = ()
+    #: This worker's number, from 0.
+    worker: int = 0
+    workers: int = 1
