@@ -1,0 +1,1 @@
+"""The administrator's console: pages, the JSON API, health and metrics."""

@@ -1,0 +1,32 @@
+"""The console's settings."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rubricator.classifier.errors import RubricatorError
+from rubricator.plugins.runtime.address import Address
+
+
+@dataclass(frozen=True)
+class ConsoleOptions:
+    listen: Address = field(
+        default=Address("127.0.0.1", 8090), metadata={"help": "Where to listen, HOST:PORT."}
+    )
+    token_file: Path | None = field(
+        default=None,
+        metadata={"help": "A file with the console's token, in place of STATE/console-token."},
+    )
+    hosts: tuple[str, ...] = field(
+        default=(),
+        metadata={"help": "A host name under which browsers may reach the console."},
+    )
+    certificate: Path | None = field(
+        default=None, metadata={"help": "A PEM certificate, to serve the console over HTTPS."}
+    )
+    key: Path | None = field(
+        default=None, metadata={"help": "The certificate's key, if it is in a file of its own."}
+    )
+
+    def check(self) -> None:
+        if self.key and not self.certificate:
+            raise RubricatorError("The console was given a key but no certificate. Give both.")

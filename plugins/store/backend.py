@@ -1,0 +1,37 @@
+"""The little that differs between SQLite and PostgreSQL."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from sqlalchemy import Connection, Engine
+
+#: Seconds to wait for a connection, a lock or an answer before the database counts as unavailable.
+PATIENCE = 5
+
+#: Above every id.
+NO_BOUND = 2**62
+
+
+class Backend(Protocol):
+    engine: Engine
+    #: For messages. It holds no password.
+    name: str
+    placeholder: str
+    #: SQL for the time on the one clock that all nodes share.
+    now: str
+
+    def begin_writing(self, connection: Connection) -> None: ...
+
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """Give a transaction that no other process has at the same time."""
+
+    def insert_decisions(self, connection: Connection, sql: str, values: tuple[Any, ...]) -> None:
+        """Run an insertion and index its rows' words."""
+
+    def delete_decisions(self, connection: Connection, ids: Sequence[int]) -> None: ...
+
+    def find(
+        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+    ) -> Sequence[int]:
+        """Give the highest ids under `before` whose rows have every word, and one with `prefix`."""

@@ -1,0 +1,135 @@
+"""Connections and transactions, with every failure turned into a `StoreError`.
+
+Once a call has found the database unavailable, one caller at a time tries it again and the rest
+fail at once, so that work does not pile up behind a server that hangs.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, exc, inspect
+
+from rubricator.plugins.store.backend import Backend
+from rubricator.plugins.store.errors import StoreError, UnavailableError
+from rubricator.plugins.store.sqlite import Sqlite
+from rubricator.plugins.store.tables import REVISION
+
+FILE_NAME = "rubricator.sqlite"
+
+
+class Database:
+    def __init__(self, state: Path, url: str | None) -> None:
+        try:
+            state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"{state}: cannot make the state folder: {error.strerror}.") from None
+        self.backend = _backend(state, url)
+        #: Whether the tables are known to be up to date.
+        self.ready = False
+        self._migrating = threading.Lock()
+        self._trouble = ""
+        self._trying_again = threading.Lock()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction(writing=False)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        return self._transaction(writing=True)
+
+    def values(self, rows: Sequence[Sequence[Any]]) -> tuple[str, tuple[Any, ...]]:
+        """Give one VALUES clause for many rows, and its parameters.
+
+        With `executemany`, SQLite's driver would give up the interpreter's lock for every row,
+        and wait 5 ms for a busy event loop to give it back.
+        """
+        one = f"({','.join([self.backend.placeholder] * len(rows[0]))})"
+        return f"VALUES {','.join([one] * len(rows))}", tuple(chain.from_iterable(rows))
+
+    def close(self) -> None:
+        self.backend.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
+        with self._failing_clearly(), self._connect() as connection, connection.begin():
+            if writing:
+                self.backend.begin_writing(connection)
+            yield connection
+
+    @contextmanager
+    def _failing_clearly(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, OSError) as error:
+            raise self._unavailable(error) from error
+        except exc.SQLAlchemyError as error:
+            raise StoreError(f"{self.backend.name}: {_reason(error)}.") from error
+
+    def _unavailable(self, error: Exception) -> UnavailableError:
+        return UnavailableError(f"{self.backend.name} is unavailable: {_reason(error)}.")
+
+    def _connect(self) -> Connection:
+        trouble = self._trouble
+        if trouble and not self._trying_again.acquire(blocking=False):
+            raise UnavailableError(trouble)
+        try:
+            if not self.ready:
+                self._migrate()
+            connection = self.backend.engine.connect()
+        except (exc.OperationalError, exc.TimeoutError) as error:
+            self._trouble = str(self._unavailable(error))
+            raise
+        finally:
+            if trouble:
+                self._trying_again.release()
+        self._trouble = ""
+        return connection
+
+    def _migrate(self) -> None:
+        with self.backend.engine.connect() as connection:
+            current = _revision(connection) == REVISION
+        if not current:
+            from rubricator.plugins.store import migrations
+
+            # Alembic keeps its context in a global.
+            with self._migrating, self.backend.migrating() as connection:
+                if (found := _revision(connection)) not in (None, *migrations.revisions()):
+                    raise StoreError(
+                        f"{self.backend.name} has tables of version {found}, from a later release "
+                        "of Rubricator. Upgrade this one."
+                    )
+                migrations.upgrade(connection)
+        self.ready = True
+
+
+def _backend(state: Path, url: str | None) -> Backend:
+    if not url:
+        return Sqlite(state / FILE_NAME)
+    scheme, _, rest = url.partition("://")
+    if scheme == "sqlite" and rest.startswith("/"):
+        return Sqlite(Path(rest[1:]))
+    if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise StoreError(
+            "--database takes postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE. "
+            "Leave it out to use a file in the state folder."
+        )
+    try:
+        from rubricator.plugins.store.postgres import Postgres
+    except ImportError:
+        raise StoreError(
+            "PostgreSQL needs a driver. Install it: pip install 'rubricator[postgres]'"
+        ) from None
+    return Postgres(f"postgresql://{rest}")
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")

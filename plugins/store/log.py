@@ -1,0 +1,105 @@
+"""The decision log."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from rubricator.plugins.store.backend import NO_BOUND
+from rubricator.plugins.store.database import Database
+from rubricator.plugins.store.errors import NotFoundError
+from rubricator.plugins.store.packing import pack, unpack
+from rubricator.plugins.store.rows import Entry
+from rubricator.plugins.store.tables import decisions, topic_sets
+from rubricator.plugins.store.traffic import DAY
+from rubricator.plugins.store.words import Query, facet, words_wanted
+from rubricator.plugins.store.writer import Writer
+
+log = logging.getLogger(__name__)
+
+#: Rows read or deleted in one transaction, so that none holds up the writers for long.
+STEP = 2000
+
+_NEWEST_FIRST = select(decisions).order_by(decisions.c.id.desc())
+
+
+class Log:
+    def __init__(self, database: Database, writer: Writer) -> None:
+        self._database = database
+        self._writer = writer
+        self._topic_sets: dict[int, list[str]] = {}
+
+    def add(self, entry: Entry) -> None:
+        """Queue an entry. This never waits for the database and never raises."""
+        try:
+            self._writer.add(pack(entry, self._writer.node))
+        except Exception:
+            log.exception("could not log %s", entry.reference)
+
+    def flush(self) -> None:
+        self._writer.flush()
+
+    def get(self, reference: str) -> Entry:
+        """Find a decision by its reference, in any letter case."""
+        with self._database.reading() as connection:
+            if found := self._with_reference(connection, reference):
+                return found[0]
+        raise NotFoundError(f"No decision in the log has the reference {reference!r}.")
+
+    def search(self, query: Query) -> list[Entry]:
+        """Give the matching entries, newest first."""
+        with self._database.reading() as connection:
+            if query.text and (found := self._with_reference(connection, query.text)):
+                return found
+            before = min(query.before or NO_BOUND, self._first_id_after(connection, query.until))
+            words, prefix = words_wanted(query)
+            if words or prefix:
+                return self._find(connection, words, prefix, before, query.limit)
+            newest = _NEWEST_FIRST.where(decisions.c.id < before).limit(query.limit)
+            return self._entries(connection, connection.execute(newest).all())
+
+    def recent(self, limit: int, since: float = 0.0) -> Iterator[Entry]:
+        """Stream the newest entries, newest first."""
+        before = None
+        while limit > 0:
+            entries = self.search(Query(before=before, limit=min(limit, STEP)))
+            # Ids follow the order of writing, which is that of time only roughly.
+            wanted = [entry for entry in entries if entry.time >= since]
+            if not wanted:
+                return
+            yield from wanted
+            before, limit = entries[-1].id, limit - len(wanted)
+
+    def expire_some(self, days: int) -> bool:
+        """Delete some of the entries older than `days`, and say whether more may be left."""
+        old = select(decisions.c.id).where(decisions.c.time < time.time() - days * DAY)
+        with self._database.writing() as connection:
+            ids = connection.scalars(old.order_by(decisions.c.time).limit(STEP)).all()
+            if ids:
+                self._database.backend.delete_decisions(connection, ids)
+        return len(ids) == STEP
+
+    def _first_id_after(self, connection: Connection, until: float | None) -> int:
+        if until is None:
+            return NO_BOUND
+        earlier = select(decisions.c.id).where(decisions.c.time <= until)
+        return (connection.scalar(earlier.order_by(decisions.c.time.desc()).limit(1)) or 0) + 1
+
+    def _with_reference(self, connection: Connection, reference: str) -> list[Entry]:
+        return self._find(connection, [facet("reference", reference)], "", NO_BOUND, 10)
+
+    def _find(
+        self, connection: Connection, words: list[str], prefix: str, before: int, limit: int
+    ) -> list[Entry]:
+        ids = self._database.backend.find(connection, words, prefix, before, limit)
+        rows = connection.execute(_NEWEST_FIRST.where(decisions.c.id.in_(ids))).all()
+        return self._entries(connection, rows)
+
+    def _entries(self, connection: Connection, rows: Sequence[Row[Any]]) -> list[Entry]:
+        if any(row.topic_set not in self._topic_sets for row in rows):
+            self._topic_sets |= {
+                row.id: row.topics for row in connection.execute(select(topic_sets))
+            }
+        return [unpack(row, self._topic_sets[row.topic_set]) for row in rows]

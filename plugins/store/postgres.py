@@ -1,0 +1,120 @@
+"""A PostgreSQL server that many nodes share."""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, create_engine, text
+
+from rubricator.plugins.store.backend import PATIENCE
+from rubricator.plugins.store.errors import StoreError
+
+#: Any number will do, if all nodes use the same.
+MIGRATION_LOCK = 0x7275627269636174
+
+#: Common words fill a page of results from this many of the newest rows, without the index.
+NEWEST_ROWS = 1000
+
+MATCHES = "array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:match AS tsquery)"
+
+
+class ImpatientConnection(psycopg.Connection[Any]):
+    """Gives up on a server that has gone silent.
+
+    No setting of libpq does: a frozen server's kernel still answers TCP's keep-alives.
+    """
+
+    def wait(self, gen: Any, *arguments: Any, **keywords: Any) -> Any:
+        return super().wait(self._until_silent(gen), *arguments, **keywords)
+
+    def _until_silent(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        heard = time.monotonic()
+        try:
+            wanted = next(steps)
+            while time.monotonic() - heard < PATIENCE:
+                # psycopg resumes us ten times a second, with 0 if the socket is not ready.
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                wanted = steps.send(ready)
+        except StopIteration as done:
+            return done.value
+        self.pgconn.finish()
+        raise psycopg.OperationalError(f"no answer in {PATIENCE} seconds")
+
+
+class Postgres:
+    placeholder = "%s"
+    now = "CAST(extract(epoch FROM clock_timestamp()) AS float8)"
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.ProgrammingError:
+            # libpq's message would quote the password.
+            raise StoreError(
+                "The database's URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
+                "with %40 for an @ and %25 for a % in the password."
+            ) from None
+        self._settings: dict[str, Any] = {
+            "connect_timeout": PATIENCE,
+            "application_name": "rubricator",
+            "client_encoding": "utf8",
+            **given,
+        }
+        host = str(given.get("host", "localhost")).rpartition("@")[2]
+        self.name = f"PostgreSQL database {given.get('dbname', '')} at {host}"
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            pool_size=3,
+            pool_pre_ping=True,
+            pool_timeout=PATIENCE,
+            hide_parameters=True,
+        )
+
+    def _connect(self) -> ImpatientConnection:
+        # A prepared search would keep one plan for both rare and common words.
+        connection = ImpatientConnection.connect(prepare_threshold=None, **self._settings)
+        # A node that freezes, or gives up on a statement, must not keep the others' rows locked.
+        connection.execute(
+            f"SET idle_in_transaction_session_timeout = {2000 * PATIENCE}; "
+            f"SET statement_timeout = {2000 * PATIENCE}; SET jit = off"
+        )
+        connection.commit()
+        return connection
+
+    def begin_writing(self, connection: Connection) -> None:
+        """PostgreSQL locks rows as it goes."""
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
+            yield connection
+
+    def insert_decisions(self, connection: Connection, sql: str, values: tuple[Any, ...]) -> None:
+        connection.exec_driver_sql(sql, values)
+
+    def delete_decisions(self, connection: Connection, ids: Sequence[int]) -> None:
+        connection.execute(text("DELETE FROM decisions WHERE id = ANY(:ids)"), {"ids": list(ids)})
+
+    def find(
+        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+    ) -> Sequence[int]:
+        match = " & ".join([f"'{word}'" for word in words] + ([f"'{prefix}':*"] if prefix else []))
+        values = {"match": match, "before": before, "limit": limit}
+        # Left to choose, the planner walks the whole log when words are common but never meet.
+        newest = text(
+            "SELECT id FROM (SELECT id, words FROM decisions WHERE id < :before ORDER BY id DESC "
+            f"LIMIT {NEWEST_ROWS}) AS newest WHERE {MATCHES} ORDER BY id DESC LIMIT :limit"
+        )
+        if len(found := connection.scalars(newest, values).all()) == limit:
+            return found
+        indexed = text(
+            f"WITH found AS MATERIALIZED (SELECT id FROM decisions WHERE {MATCHES}) "
+            "SELECT id FROM found WHERE id < :before ORDER BY id DESC LIMIT :limit"
+        )
+        return connection.scalars(indexed, values).all()

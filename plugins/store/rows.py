@@ -1,0 +1,106 @@
+"""What the store holds, as plain values. Times are seconds since the epoch."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from rubricator.classifier.result import Evidence, Result, Sketch
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    """One decision: enough to explain it, to correct it and to replay it under another policy."""
+
+    reference: str
+    time: float
+    channel: str
+    #: What was really done.
+    action: str
+    rule: str = ""
+    #: What a rule in shadow mode would have done, and that rule.
+    shadow_action: str = ""
+    shadow_rule: str = ""
+    #: The log drops its credentials, query string and fragment.
+    url: str = ""
+    host: str = ""
+    #: A page's title or a message's subject.
+    title: str = ""
+    client: str = ""
+    user: str = ""
+    sender: str = ""
+    recipients: tuple[str, ...] = ()
+    #: What had been read when the decision fell: "url", "page", "unread" or "mail".
+    stage: str = ""
+    #: None if the classifier was not asked, or failed.
+    result: Result | None = None
+    unscanned: bool = False
+    sketch: Sketch | None = None
+    #: By topic. The log keeps it only for what was not allowed.
+    evidence: dict[str, list[Evidence]] = field(default_factory=dict)
+    #: Whatever else a replay needs, as JSON values.
+    facts: dict[str, Any] = field(default_factory=dict)
+    #: The log sets these two.
+    node: str = ""
+    id: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Correction:
+    """An administrator's word that a document has a topic, or has it not."""
+
+    topic: str
+    present: bool
+    #: The document's kind: "page", "mail" or "url".
+    kind: str
+    sketch: Sketch
+    #: How a person knows the document: its subject, URL or file name.
+    label: str = ""
+    #: The decision that was corrected, if there was one.
+    reference: str = ""
+    #: The store sets these two.
+    time: float = 0.0
+    id: int = 0
+
+
+class State(StrEnum):
+    HELD = "held"
+    RELEASING = "releasing"
+    #: The releasing process died, so nobody knows whether the next hop took the message.
+    INTERRUPTED = "interrupted"
+    RELEASED = "released"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Held:
+    """A quarantined message's envelope, and why it is held."""
+
+    reference: str
+    #: Empty for the null sender.
+    sender: str
+    #: Those who have yet to get it; once it is released, those who got it last.
+    recipients: tuple[str, ...]
+    subject: str = ""
+    rule: str = ""
+    topics: tuple[str, ...] = ()
+    #: Whatever else the next hop needs, such as ESMTP parameters, as JSON values.
+    envelope: dict[str, Any] = field(default_factory=dict)
+    #: The store sets the rest.
+    time: float = 0.0
+    expires: float = 0.0
+    size: int = 0
+    node: str = ""
+    state: State = State.HELD
+    #: Why the last release failed.
+    problem: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    """A request, sent from a block page, to look at a decision again."""
+
+    reference: str
+    note: str = ""
+    client: str = ""
+    user: str = ""
+    #: The store sets it.
+    time: float = 0.0

@@ -1,0 +1,97 @@
+"""One file in the state folder, shared by the workers and the command line."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, QueuePool, create_engine, text
+
+from rubricator.plugins.store.backend import PATIENCE
+
+PRAGMAS = """
+    PRAGMA foreign_keys = ON;
+    -- A message that got its 250 must outlive a power cut.
+    PRAGMA synchronous = FULL;
+    PRAGMA secure_delete = ON;
+    PRAGMA journal_size_limit = 16777216;
+"""
+
+
+class Sqlite:
+    placeholder = "?"
+    now = "((julianday('now') - 2440587.5) * 86400)"
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+        self.name = str(path)
+        self.engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self._path,
+            timeout=PATIENCE,
+            isolation_level=None,
+            check_same_thread=False,
+            # Each size of batch is a statement of its own, of up to a megabyte.
+            cached_statements=16,
+        )
+        connection.executescript(PRAGMAS)
+        return connection
+
+    def begin_writing(self, connection: Connection) -> None:
+        # A transaction that reads first and then writes would fail at once instead of waiting.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        # The change to WAL does not wait for other processes, so SQLite's own lock will not do.
+        folder = os.open(self._path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            with self.engine.begin() as connection:
+                if self._path.stat().st_size == 0:
+                    self._path.chmod(0o600)
+                connection.exec_driver_sql("PRAGMA page_size = 8192")
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
+                self.begin_writing(connection)
+                yield connection
+        finally:
+            os.close(folder)
+
+    def insert_decisions(self, connection: Connection, sql: str, values: tuple[Any, ...]) -> None:
+        # Not by a trigger: FTS5 would write a segment for every row.
+        inserted = connection.exec_driver_sql(sql, values)
+        connection.exec_driver_sql(
+            "INSERT INTO decision_words (rowid, words) "
+            "SELECT id, words FROM decisions WHERE id > ?",
+            (inserted.lastrowid - inserted.rowcount,),
+        )
+
+    def delete_decisions(self, connection: Connection, ids: Sequence[int]) -> None:
+        chosen = "FROM decisions WHERE id IN (SELECT value FROM json_each(?))"
+        connection.exec_driver_sql(
+            "INSERT INTO decision_words (decision_words, rowid, words) "
+            f"SELECT 'delete', id, words {chosen}",
+            (str(list(ids)),),
+        )
+        connection.exec_driver_sql(f"DELETE {chosen}", (str(list(ids)),))
+
+    def find(
+        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+    ) -> Sequence[int]:
+        match = " ".join([f'"{word}"' for word in words] + ([f'"{prefix}"*'] if prefix else []))
+        found = text(
+            "SELECT rowid FROM decision_words WHERE decision_words MATCH :match "
+            "AND rowid < :before ORDER BY rowid DESC LIMIT :limit"
+        )
+        return connection.scalars(found, {"match": match, "before": before, "limit": limit}).all()
