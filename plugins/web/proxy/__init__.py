@@ -1,0 +1,1 @@
+"""The filtering proxy: a mitmproxy addon, and the service that embeds it."""
