@@ -13,6 +13,7 @@ from typing import Any
 
 from sqlalchemy import Connection, exc, inspect
 
+from rubricator.plugins.runtime.state import make_state
 from rubricator.plugins.store.backend import Backend
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.sqlite import Sqlite
@@ -23,11 +24,7 @@ FILE_NAME = "rubricator.sqlite"
 
 class Database:
     def __init__(self, state: Path, url: str | None) -> None:
-        try:
-            state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"{state}: cannot make the state folder: {error.strerror}.") from None
-        self.backend = _backend(state, url)
+        self.backend = _backend(make_state(state), url)
         #: Whether the tables are known to be up to date.
         self.ready = False
         self._migrating = threading.Lock()
@@ -116,12 +113,8 @@ def _backend(state: Path, url: str | None) -> Backend:
             "--database takes postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE. "
             "Leave it out to use a file in the state folder."
         )
-    try:
-        from rubricator.plugins.store.postgres import Postgres
-    except ImportError:
-        raise StoreError(
-            "PostgreSQL needs a driver. Install it: pip install 'rubricator[postgres]'"
-        ) from None
+    from rubricator.plugins.store.postgres import Postgres
+
     return Postgres(f"postgresql://{rest}")
 
 

@@ -34,7 +34,8 @@ class Packed(NamedTuple):
     #: In the order of `COLUMNS`.
     columns: tuple[Any, ...]
     reference: str
-    time: float
+    #: When its minute began.
+    minute: int
     channel: str
     action: str
     topics: tuple[str, ...]
@@ -76,7 +77,7 @@ def pack(entry: Entry, node: str) -> Packed:
     return Packed(
         columns,
         entry.reference,
-        entry.time,
+        int(entry.time) // 60 * 60,
         entry.channel,
         entry.action,
         topics,

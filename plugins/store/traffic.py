@@ -43,7 +43,7 @@ def count(
 ) -> None:
     """Add a batch of the log to the counts, in the batch's own transaction."""
     by_minute = Counter(
-        (int(row.time) // MINUTE * MINUTE, row.channel, row.action, topic)
+        (row.minute, row.channel, row.action, topic)
         for row in batch
         for topic in (ALL, *row.topics)
     )
