@@ -1,0 +1,1 @@
+"""Fitting on matrices. Nothing here knows of documents, and serving imports none of it."""

@@ -1,0 +1,44 @@
+"""Cutting a ranking: each row's best threshold, and a linear function that predicts it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.ranking.arrays import Floats, floats
+
+#: Relevances sum to 1, so without a penalty the weights and the intercept are not unique.
+_RIDGE = 1.0
+
+
+def best_cuts(scores: NDArray[Any], labels: Labels, lowest: float, highest: float) -> Floats:
+    """For each row, the middle of the gap between scores that misplaces the least weight.
+
+    `lowest` and `highest` close the gaps at either end, and must enclose all scores.
+    """
+    order = np.argsort(-scores, axis=1)
+    gains = np.take_along_axis(labels.weights * (2 * labels.targets - 1), order, axis=1)
+    gained = np.pad(gains.cumsum(axis=1), ((0, 0), (1, 0)))
+    edges = np.pad(
+        np.take_along_axis(scores, order, axis=1),
+        ((0, 0), (1, 1)),
+        constant_values=(highest, lowest),
+    )
+    gained[edges[:, :-1] <= edges[:, 1:]] = -np.inf  # No threshold parts equal scores.
+    rows, taken = np.arange(len(scores)), gained.argmax(axis=1)
+    return floats((edges[rows, taken] + edges[rows, taken + 1]) / 2)
+
+
+def fit_threshold(relevances: Floats, labels: Labels) -> Floats:
+    """Least squares from relevances to best cuts: k weights, then the intercept.
+
+    Rows without a topic are left out. Their winner has a high relevance only because the sum
+    is 1, which no threshold can tell; the floor on probabilities deals with them.
+    """
+    weights = (labels.weights * (labels.targets > 0.5)).max(axis=1, initial=0)
+    design = np.pad(relevances.astype(np.float64), ((0, 0), (0, 1)), constant_values=1)
+    weighted = design.T * weights
+    penalty = np.diag([_RIDGE] * relevances.shape[1] + [1e-6])
+    cuts = best_cuts(relevances, labels, 0.0, 1.0)
+    return floats(np.linalg.solve(weighted @ design + penalty, weighted @ cuts))
