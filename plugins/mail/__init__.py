@@ -1,0 +1,1 @@
+"""The mail front ends: SMTP and LMTP, milter and spamd."""

@@ -1,0 +1,69 @@
+"""What every next hop does. It answers with replies, not exceptions: a failure is a 4xx."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from rubricator.plugins.mail.replies import Reply
+
+
+class Party(NamedTuple):
+    """A sender or a recipient. The null sender's address is empty."""
+
+    address: str
+    #: ESMTP parameters by upper-case name; a bare keyword has the empty value.
+    parameters: Mapping[str, str] = {}
+
+
+class Delivery(ABC):
+    """One message on its way to the next hop."""
+
+    @abstractmethod
+    async def add(self, recipient: Party) -> Reply: ...
+
+    @abstractmethod
+    async def send(self, raw: bytes) -> list[Reply]:
+        """Hand on a message with CRLF line ends. There is a reply for each recipient accepted."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class NextHop(ABC):
+    #: Whether DSN parameters (RFC 3461) will be acted on.
+    takes_dsn = False
+
+    @abstractmethod
+    def begin(self, sender: Party, origin: Mapping[str, str]) -> Delivery:
+        """`origin` describes the real client, in XFORWARD's attributes."""
+
+    @abstractmethod
+    async def problem(self) -> str | None:
+        """What keeps mail from being handed on, if anything does."""
+
+    async def deliver(
+        self, sender: str, recipients: Sequence[str], raw: bytes, envelope: Mapping[str, Any]
+    ) -> dict[str, Reply]:
+        """Hand on a message that was kept, and return the recipients who did not get it."""
+        party = Party(sender, envelope.get("sender", {}))
+        parameters = envelope.get("recipients", {})
+        with closing(self.begin(party, envelope.get("origin", {}))) as delivery:
+            replies = {
+                address: await delivery.add(Party(address, parameters.get(address, {})))
+                for address in dict.fromkeys(recipients)
+            }
+            if accepted := [address for address, reply in replies.items() if reply.ok]:
+                replies.update(zip(accepted, await delivery.send(raw), strict=True))
+        return {address: reply for address, reply in replies.items() if not reply.ok}
+
+
+def kept_envelope(
+    sender: Party, recipients: Sequence[Party], origin: Mapping[str, str]
+) -> dict[str, Any]:
+    """The `envelope` that `NextHop.deliver` reads, as JSON values."""
+    return {
+        "sender": dict(sender.parameters),
+        "recipients": {party.address: dict(party.parameters) for party in recipients},
+        "origin": dict(origin),
+    }
