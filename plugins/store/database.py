@@ -28,7 +28,8 @@ class Database:
         #: Whether the tables are known to be up to date.
         self.ready = False
         self._migrating = threading.Lock()
-        self._trouble = ""
+        #: Why the last attempt to connect failed; empty if it did not.
+        self.trouble = ""
         self._trying_again = threading.Lock()
 
     def reading(self) -> AbstractContextManager[Connection]:
@@ -69,7 +70,7 @@ class Database:
         return UnavailableError(f"{self.backend.name} is unavailable: {_reason(error)}.")
 
     def _connect(self) -> Connection:
-        trouble = self._trouble
+        trouble = self.trouble
         if trouble and not self._trying_again.acquire(blocking=False):
             raise UnavailableError(trouble)
         try:
@@ -77,12 +78,12 @@ class Database:
                 self._migrate()
             connection = self.backend.engine.connect()
         except (exc.OperationalError, exc.TimeoutError) as error:
-            self._trouble = str(self._unavailable(error))
+            self.trouble = str(self._unavailable(error))
             raise
         finally:
             if trouble:
                 self._trying_again.release()
-        self._trouble = ""
+        self.trouble = ""
         return connection
 
     def _migrate(self) -> None:

@@ -78,6 +78,7 @@ class Quarantine:
                 "rule": held.rule,
                 "topics": held.topics,
                 "envelope": held.envelope,
+                "next_hop": held.next_hop,
                 "node": self._options.node_name,
             },
         }

@@ -84,6 +84,8 @@ class Held:
     topics: tuple[str, ...] = ()
     #: Whatever else the next hop needs, such as ESMTP parameters, as JSON values.
     envelope: dict[str, Any] = field(default_factory=dict)
+    #: Where it would have gone, from `release.route_of`. Empty if a milter held it.
+    next_hop: dict[str, str] = field(default_factory=dict)
     #: The store sets the rest.
     time: float = 0.0
     expires: float = 0.0

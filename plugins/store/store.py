@@ -49,6 +49,11 @@ class Store:
         with self.database.reading():
             pass
 
+    @property
+    def trouble(self) -> str:
+        """What went wrong when the database was last used, if anything. This never blocks."""
+        return self.database.trouble or self._writer.trouble
+
     def start(self) -> None:
         """Begin to write the log and to expire old rows. Call it after forking."""
         self._writer.start()

@@ -43,7 +43,8 @@ class Writer:
         self._dropped_and_recorded = 0
         #: How many rows at the queue's head were in a transaction that may have been committed.
         self._in_doubt = 0
-        self._failing = False
+        #: Why the last write failed; empty if it did not.
+        self.trouble = ""
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
         self._writing = threading.Lock()
@@ -91,13 +92,13 @@ class Writer:
                     if not self._housekeeping():
                         next_round = time.monotonic() + HEARTBEAT
             except StoreError as error:
-                if not self._failing:
+                if not self.trouble:
                     log.warning("%s Filtering goes on; decisions wait in memory.", error)
-                self._failing = True
+                self.trouble = str(error)
             else:
-                if self._failing:
+                if self.trouble:
                     log.warning("The database is back.")
-                self._failing = False
+                self.trouble = ""
 
     def _write_batch(self) -> int:
         with self._adding:
