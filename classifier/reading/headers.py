@@ -1,0 +1,144 @@
+"""The few header fields that reading needs, taken as leniently as mail programs take them."""
+
+import binascii
+import codecs
+import re
+from functools import lru_cache
+from urllib.parse import unquote_to_bytes
+
+from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
+
+from rubricator.classifier.reading.text import one_line
+
+#: Of one field, once its white space is collapsed.
+MAX_FIELD_BYTES = 16_384
+
+_FIELD = re.compile(
+    rb"\n(content-(?:type|transfer-encoding|disposition)|subject|from|reply-to)[ \t]*:"
+    rb"(.*+(?:\n[ \t].*+)*+)",
+    re.IGNORECASE,
+)
+_PARAMETER = re.compile(
+    rb'[;\s]([\w-]++)(?:\*(\d{1,4}))?(\*?) ?= ?(?:"((?:[^"\\]++|\\.)*+)"?|([^;]*+))'
+)
+_ENCODED_WORD = re.compile(rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
+_NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
+_PADDING = re.compile(rb"=+")
+_ANGLE_ADDRESS = re.compile(r"<([^<>]*+)>")
+_BARE_ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:"@]++@[^\s<>(),;:"]++')
+_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+# Browsers refuse these, and so does w3lib, but mail programs read them.
+_MAIL_ONLY_CHARSETS = {"utf-7", "iso2022_kr", "hz", "utf-32", "utf-32-le", "utf-32-be", "utf-16"}
+_MAX_BASE64_RUNS = 10_000
+
+
+def read_fields(header: bytes) -> dict[bytes, bytes]:
+    """Fields by lower-case name, unfolded. Of two with one name, the first holds."""
+    fields: dict[bytes, bytes] = {}
+    for name, value in _FIELD.findall(b"\n" + header):
+        name = name.lower()
+        # Programs differ on which of two types holds, so take the one that shows text.
+        if name not in fields or (name == b"content-type" and not _shows_text(fields[name])):
+            fields[name] = b" ".join(value.split(None, MAX_FIELD_BYTES))[:MAX_FIELD_BYTES]
+    return fields
+
+
+def _shows_text(content_type: bytes) -> bool:
+    return content_type.lower().startswith((b"text/", b"multipart/"))
+
+
+def read_parameters(field: bytes) -> dict[bytes, bytes]:
+    """A field's parameters, with the continued and encoded ones of RFC 2231 put together."""
+    parameters: dict[bytes, bytes] = {}
+    pieces: dict[bytes, dict[int, tuple[bytes, bytes]]] = {}
+    for name, number, star, quoted, bare in _PARAMETER.findall(field):
+        value = quoted.replace(b'\\"', b'"') or bare.strip()
+        if number or star:
+            pieces.setdefault(name.lower(), {})[int(number or 0)] = star, value
+        else:
+            parameters.setdefault(name.lower(), value)
+    for name, numbered in pieces.items():
+        parameters[name] = _joined([numbered[number] for number in sorted(numbered)])
+    return parameters
+
+
+def _joined(pieces: list[tuple[bytes, bytes]]) -> bytes:
+    charset = b""
+    star, first = pieces[0]
+    if star and first.count(b"'") >= 2:
+        charset, _language, first = first.split(b"'", 2)
+    values = [unquote_to_bytes(v) if encoded else v for encoded, v in [(star, first), *pieces[1:]]]
+    return decode_text(b"".join(values), charset).encode("utf-8", "replace")
+
+
+@lru_cache(maxsize=256)
+def _codec_of(charset: bytes) -> str | None:
+    label = charset.decode("ascii", "ignore").strip("\"' ").partition(" ")[0].replace("\0", "")
+    try:
+        name = codecs.lookup(label).name
+    except LookupError:
+        return resolve_encoding(label)
+    # "us-ascii" is what programs write when they do not know.
+    return (
+        name
+        if name in _MAIL_ONLY_CHARSETS
+        else None
+        if name == "ascii"
+        else resolve_encoding(label) or resolve_encoding(name)
+    )
+
+
+def decode_text(data: bytes, charset: bytes) -> str:
+    """Decode by the declared charset, or else by what the bytes look like."""
+    codec = _codec_of(charset[:40])
+    if codec in _MAIL_ONLY_CHARSETS:
+        return data.decode(codec, "replace")
+    return to_unicode(data, codec) if codec else html_to_unicode(None, data)[1]
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Decode past stray characters, missing padding and padding in the middle."""
+    runs = _PADDING.split(data.translate(None, _NOT_BASE64), _MAX_BASE64_RUNS)
+    runs[-1] = runs[-1].replace(b"=", b"")
+    return b"".join(
+        binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs
+    )
+
+
+def decode_words(field: bytes, charset: bytes = b"") -> str:
+    """A field's text (RFC 2047). Raw bytes that are not UTF-8 are taken to be in `charset`."""
+    pieces: list[tuple[bytes, bytes]] = []
+    *groups, last = _ENCODED_WORD.split(field)
+    for at in range(0, len(groups), 4):
+        between, label, encoding, word = groups[at : at + 4]
+        if between.strip() or (between and not pieces):
+            pieces.append((b"", between))
+        data = decode_base64(word) if encoding in b"bB" else binascii.a2b_qp(word, header=True)
+        # Some programs split a character between two words.
+        if pieces and pieces[-1][0] == label and not data.startswith(b"\x1b"):
+            data = pieces.pop()[1] + data
+        pieces.append((label, data))
+    pieces.append((b"", last))
+    return one_line(
+        "".join(decode_text(d, label) if label else _raw(d, charset) for label, d in pieces)
+    )
+
+
+def _raw(data: bytes, charset: bytes) -> str:
+    try:
+        return data.decode() if b"\x1b" not in data else decode_text(data, b"iso-2022-jp")
+    except UnicodeDecodeError:
+        return decode_text(data, charset)
+
+
+def read_address(field: bytes, charset: bytes = b"") -> tuple[str, str]:
+    """The first mailbox's display name and address. An address in the name is not the address."""
+    text = one_line(_raw(field, charset))
+    unquoted = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), text)
+    found = _ANGLE_ADDRESS.search(unquoted) or _BARE_ADDRESS.search(unquoted)
+    found = found or _ANGLE_ADDRESS.search(text)
+    if not found:
+        return decode_words(text.encode()).strip('" '), ""
+    name = text[: found.start()].strip() or text[found.end() :].partition(",")[0].strip("() ")
+    address = text[found.start() : found.end()].strip("<> ").lower()
+    return decode_words(name.encode()).replace('\\"', '"').strip('" '), address

@@ -1,0 +1,93 @@
+"""Finding, resolving and sampling links. None is ever followed."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+#: A page's topics show in a few dozen of its links as well as in all of them.
+PAGE_LINKS = 32
+MAX_MAIL_LINKS = 1000
+#: Longer URLs are cut: what follows is tracking data.
+MAX_URL_CHARACTERS = 2048
+
+# Classes in place of IGNORECASE let the engine skip to a first letter.
+_WRITTEN = re.compile(
+    r"[hHwW](?:[tT][tT][pP][sS]?://|(?<![\w.@/-].)[wW][wW]\.)"
+    r"([^\x00-\x20<>\"/?#\u3000-\u303f\uff00-\uff20]+)[^\x00-\x20<>\"\u3000-\u303f\uff00-\uff20]*"
+)
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_PARTS = re.compile(r"(?i)(https?:)(//[^/?#]*)([^?#]*)")
+_TRAILING = ".,;:!?'*)]}»”"
+
+
+def split_written_links(text: str) -> tuple[str, list[str]]:
+    """The text with each URL cut down to its host, and the URLs."""
+    links: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        url = match[0].rstrip(_TRAILING)
+        links.append(url if url[0] in "hH" else "http://" + url)
+        return match[1].rstrip(_TRAILING) + match[0][len(url) :]
+
+    return _WRITTEN.sub(take, text), links
+
+
+class Resolver:
+    """Makes links absolute as a browser would, at a tenth of the cost of `urljoin`."""
+
+    def __init__(self, url: str, base: str = "") -> None:
+        parts = _PARTS.match((base and Resolver(url).resolve(base)) or url[:MAX_URL_CHARACTERS])
+        self.scheme, self.authority, self.path = parts.groups() if parts else ("http:", "", "")
+
+    def resolve(self, link: str) -> str:
+        """The absolute URL without its fragment, or "" if the link leads to no web page."""
+        link = link[:MAX_URL_CHARACTERS].partition("#")[0].strip()
+        if link.startswith(("https://", "http://")) or not link:
+            return link
+        link = link.replace("\\", "/")
+        if scheme := _SCHEME.match(link):
+            name = scheme[1].lower()
+            return (
+                f"{name}://{link[scheme.end() :].lstrip('/')}" if name in ("http", "https") else ""
+            )
+        if link.startswith("//"):
+            return self.scheme + link
+        if not self.authority:
+            return "http://" + link if link[:4].lower() == "www." else ""
+        return self.scheme + self.authority + (link if link[0] == "/" else self._from_here(link))
+
+    def _from_here(self, link: str) -> str:
+        if link[0] == "?":
+            return (self.path or "/") + link
+        folder = self.path.rpartition("/")[0]
+        while link.startswith(("./", "../")):
+            step, _, link = link.partition("/")
+            if step == "..":
+                folder = folder.rpartition("/")[0]
+        return f"{folder}/{link}"
+
+
+def spread(items: Sequence[str], count: int) -> Sequence[str]:
+    """At most `count` items, evenly spaced."""
+    if len(items) <= count:
+        return items
+    return [items[(2 * step + 1) * len(items) // (2 * count)] for step in range(count)]
+
+
+def page_sample(links: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
+    """Only the sample is resolved, so links that cannot count are left out first."""
+    starts = ("http", "/") if resolver.authority else ("http", "//")
+    usable = [
+        link for link in dict.fromkeys(links) if link.startswith(starts) or resolver.resolve(link)
+    ]
+    return tuple(dict.fromkeys(filter(None, map(resolver.resolve, spread(usable, PAGE_LINKS)))))
+
+
+def mail_links(links: Iterable[str]) -> tuple[tuple[str, ...], bool]:
+    """The distinct links, and whether some had to be left out."""
+    distinct = dict.fromkeys(link[:MAX_URL_CHARACTERS] for link in links)
+    if len(distinct) <= MAX_MAIL_LINKS:
+        return tuple(distinct), False
+    # One link for each host first, so that a flood of links to one site cannot bury another.
+    by_host = {link.split("/", 3)[2]: link for link in distinct}
+    chosen = dict.fromkeys([*spread(list(by_host.values()), MAX_MAIL_LINKS), *distinct])
+    return tuple(chosen)[:MAX_MAIL_LINKS], True
