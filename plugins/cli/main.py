@@ -1,4 +1,4 @@
-"""The entry point. It imports only the command that is asked for, and turns errors into one line."""
+"""The entry point. It imports only the command asked for, and turns errors into one line."""
 
 import os
 import sys

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rubricator.plugins.judge import Judge
+    from rubricator.plugins.mail.smtp.options import SmtpOptions
     from rubricator.plugins.runtime.address import Address
     from rubricator.plugins.store import Store
 
@@ -24,3 +25,7 @@ class Runtime:
     #: This worker's number, from 0.
     worker: int = 0
     workers: int = 1
+    #: The policy file that the settings name, if any.
+    policy: Path | None = None
+    #: Says where released mail goes, whether or not the SMTP daemon runs.
+    mail: SmtpOptions | None = None

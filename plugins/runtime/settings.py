@@ -17,11 +17,13 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.runtime.frontends import FRONT_ENDS
 from rubricator.plugins.runtime.state import default_state
 from rubricator.plugins.runtime.values import convert
+from rubricator.plugins.store.options import StoreOptions
 
 Options = TypeVar("Options")
 
 PREFIX = "RUBRICATOR_"
 FORMAT_VERSION = "1"
+SECTIONS = (*FRONT_ENDS, "store")
 #: Far above any machine's cores; it stops a slip of the finger from exhausting memory.
 MAX_WORKERS = 512
 #: Room for some ten thousand domains.
@@ -73,7 +75,9 @@ Sources = dict[tuple[str, str], Given]
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """The common settings. A flag of None was not given."""
-    given = {("", name): from_flag(name, value) for name, value in flags.items() if value}
+    given = {
+        ("", name): from_flag(name, value) for name, value in flags.items() if value is not None
+    }
     return build(Settings, "", gather(config, given))
 
 
@@ -106,8 +110,15 @@ def variable_name(section: str, name: str) -> str:
     return PREFIX + (f"{section}_{name}" if section else name).upper()
 
 
+def options_of(section: str) -> Any:
+    """The dataclass that declares a section."""
+    if section in FRONT_ENDS:
+        return FRONT_ENDS[section].options
+    return StoreOptions if section == "store" else Settings
+
+
 def _names(section: str) -> list[str]:
-    return [each.name for each in fields(FRONT_ENDS[section].options if section else Settings)]
+    return [each.name for each in fields(options_of(section))]
 
 
 def _unknown(origin: str, name: str, known: Iterable[str]) -> RubricatorError:
@@ -122,7 +133,7 @@ def _read_environment(environment: Mapping[str, str]) -> Sources:
         return {}
     known = {
         variable_name(section, name): (section, name)
-        for section in ("", *FRONT_ENDS)
+        for section in ("", *SECTIONS)
         for name in _names(section)
     }
     for name in ours.keys() - known.keys():
@@ -150,13 +161,13 @@ def _read_file(path: Path) -> Sources:
 def _read_section(path: Path, section: str, node: yaml.Node) -> Sources:
     if not isinstance(node, yaml.MappingNode):
         raise RubricatorError(f"{_place(path, node)}: expected lines of `name: value` here.")
-    known = _names(section) if section else [*_names(""), *FRONT_ENDS, "version"]
+    known = _names(section) if section else [*_names(""), *SECTIONS, "version"]
     sources: Sources = {}
     seen = set()
     for key, value in node.value:
         name, place = _text(path, key).lower().replace("-", "_"), _place(path, key)
         if name not in known:
-            misplaced = [f"{each}: {{{name}: ...}}" for each in FRONT_ENDS if name in _names(each)]
+            misplaced = [f"{each}: {{{name}: ...}}" for each in SECTIONS if name in _names(each)]
             raise _unknown(place, name, misplaced if misplaced and not section else known)
         if name in seen:
             raise RubricatorError(f"{place}: {name!r} is set twice. Remove one.")
@@ -168,7 +179,7 @@ def _read_section(path: Path, section: str, node: yaml.Node) -> Sources:
         elif name == "version":
             if _text(path, value) != FORMAT_VERSION:
                 raise RubricatorError(f"{place}: this release reads version {FORMAT_VERSION}.")
-        elif isinstance(value, yaml.ScalarNode):
+        elif isinstance(value, yaml.ScalarNode) and name in FRONT_ENDS:
             sources[name, "listen"] = _given(path, name, value)
         else:
             sources |= _read_section(path, name, value)

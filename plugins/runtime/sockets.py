@@ -12,8 +12,8 @@ from rubricator.plugins.runtime.address import Address
 #: Connections that may wait for each worker. The kernel lowers it to net.core.somaxconn.
 BACKLOG = 4096
 
-#: The socket's group may connect, which is how a mail server is let in.
-_UNIX_MODE = 0o660
+#: Open to local users, as a loopback port is. The socket's folder says who may reach it.
+_UNIX_MODE = 0o666
 
 _CURES = {
     errno.EADDRINUSE: "Stop the program that uses it, or choose another address.",

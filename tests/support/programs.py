@@ -15,7 +15,7 @@ PATIENCE = 120
 def require(program):
     """The program's path. Without it the test is skipped, which fails in CI."""
     postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [os.environ["PATH"], "/usr/sbin", "/sbin", *map(str, postgres)]
+    folders = [os.environ["PATH"], "/usr/local/sbin", "/usr/sbin", "/sbin", *map(str, postgres)]
     return shutil.which(program, path=os.pathsep.join(folders)) or pytest.skip(
         f"needs {program}, which .ci/run installs from Debian"
     )

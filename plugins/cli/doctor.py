@@ -1,0 +1,27 @@
+"""`doctor` takes the settings of `serve`, and says what would keep it from working."""
+
+import typer
+
+from rubricator.plugins.cli.daemon_flags import app_with, flags_of
+from rubricator.plugins.runtime.plan import make_plan
+from rubricator.plugins.runtime.settings import Sources
+
+
+def doctor(sources: Sources) -> None:
+    plan = make_plan("serve", sources)
+    from rubricator.plugins.runtime.checkup import examine
+
+    healthy = True
+    for finding in examine(plan):
+        healthy &= finding.healthy
+        mark = typer.style("ok  ", "green") if finding.healthy else typer.style("FAIL", "red")
+        text = finding.text.replace("\n", "\n" + " " * 20)
+        typer.echo(f"{mark}  {finding.subject:<13} {text}")
+    raise typer.Exit(0 if healthy else 1)
+
+
+app = app_with(
+    flags_of("serve"),
+    "Check model, policy, state, ports, relay and CA, and say how to mend each.",
+    doctor,
+)
