@@ -59,6 +59,11 @@ class Verdict:
         return self.action is Action.BLOCK
 
     @property
+    def intended(self) -> Action:
+        """The action if shadow mode were off."""
+        return self.shadow_action or self.action
+
+    @property
     def unscanned(self) -> bool:
         return self.basis is Basis.ERROR
 

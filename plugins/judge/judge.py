@@ -1,0 +1,304 @@
+"""Classifies a document, asks the policy, and logs the verdict.
+
+The methods that front ends call never raise: if reading or classifying fails, `on_error` decides.
+They are thread-safe, because a reload replaces the whole bench at once and each call uses one.
+"""
+
+import asyncio
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple
+
+from rubricator.classifier.corrections import Corrections
+from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.model import Model
+from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.result import Evidence, Result, Sketch
+from rubricator.plugins.judge.entries import entry_of
+from rubricator.plugins.judge.sources import Sources
+from rubricator.policies.authentication import read_results
+from rubricator.policies.context import Channel, Context
+from rubricator.policies.lists import ListCache
+from rubricator.policies.loading import parse_policy
+from rubricator.policies.policy import Policy, Scope
+from rubricator.policies.spelling import public_part
+from rubricator.policies.verdict import Action, Basis, Verdict
+
+if TYPE_CHECKING:
+    from rubricator.plugins.store import Store
+
+logger = logging.getLogger(__name__)
+
+Returned = TypeVar("Returned")
+Arguments = TypeVarTuple("Arguments")
+
+#: A job of up to this size takes about a millisecond, which a thread would not repay.
+INLINE_BYTES = 256 * 1024
+#: A URL is asked about before its response and again if that is not text.
+_REMEMBERED_URLS = 256
+
+
+class Bench:
+    """A policy, a model and corrections that are in force together."""
+
+    def __init__(self, policy: Policy, model: Model, corrections: Corrections) -> None:
+        self.policy, self.model, self.corrections = policy, model, corrections
+        self.guess = lru_cache(_REMEMBERED_URLS)(self._guess)
+
+    def _guess(self, url: str) -> Result:
+        document = Document(Kind.URL, url)
+        return self.amend(document, self.model.classify(document))[0]
+
+    def amend(self, document: Document, result: Result) -> tuple[Result, Sketch | None]:
+        """Lay corrections and lists over the model's result. The sketch, if made, is for reuse."""
+        sketch = None
+        if self.corrections.concern(document.kind):
+            sketch = self.model.sketch(document)
+            result = self.corrections.apply(document.kind, sketch, result)
+        return self.policy.count_listed_links(result, document.links), sketch
+
+
+class Judge:
+    def __init__(self, policy: Policy, model: Model, store: "Store | None" = None) -> None:
+        self.bench = Bench(policy, model, Corrections())
+        self.store = store
+        self.sources: Sources | None = None
+        #: Why the latest change to the policy or the model was refused; empty if it was not.
+        self.problem = ""
+        self._adopting = threading.Lock()
+        self._tried_lists = ListCache()
+
+    @classmethod
+    def load(
+        cls,
+        policy: Path | None = None,
+        model: Path | None = None,
+        state: Path | None = None,
+        *,
+        lasting: bool | None = None,
+    ) -> Self:
+        """A `lasting` judge, as any with a state folder is, can outlive its model's files."""
+        sources = Sources(policy, model, state)
+        judge = cls(*sources.load(lasting=bool(state) if lasting is None else lasting))
+        judge.sources = sources
+        return judge
+
+    def adopt(
+        self,
+        *,
+        policy: Policy | None = None,
+        model: Model | None = None,
+        corrections: Corrections | None = None,
+    ) -> None:
+        with self._adopting:
+            old = self.bench
+            self.bench = Bench(
+                policy or old.policy, model or old.model, corrections or old.corrections
+            )
+
+    @property
+    def policy_file(self) -> Path | None:
+        """Where an edited policy is to be saved."""
+        return self.sources.policy_file if self.sources else self.policy.path
+
+    @property
+    def policy(self) -> Policy:
+        return self.bench.policy
+
+    @property
+    def model(self) -> Model:
+        return self.bench.model
+
+    @property
+    def contact(self) -> str:
+        return self.bench.policy.settings.contact
+
+    async def run(
+        self, size: int, function: Callable[[*Arguments], Returned], *arguments: *Arguments
+    ) -> Returned:
+        """Call `function`: in a thread, if `size` bytes would hold up other connections."""
+        if size <= INLINE_BYTES:
+            return function(*arguments)
+        return await asyncio.to_thread(function, *arguments)
+
+    def url(self, context: Context, *, log: bool = True) -> Verdict | None:
+        """Allow or block a request before it is sent; None if the response must decide."""
+        bench = self.bench
+        scope = bench.policy.scope(context)
+        try:
+            guess = _guess(bench, scope, context)
+        except Exception:
+            logger.exception("could not classify a URL, so its content will decide")
+            guess = None
+        verdict = bench.policy.decide_early(scope, guess, "")
+        if verdict:
+            verdict = replace(verdict, reference=_reference())
+            if log:
+                self.record(verdict, context)
+        return verdict
+
+    def page(self, document: Document, context: Context, *, log: bool = True) -> Verdict:
+        bench = self.bench
+        try:
+            result, sketch = bench.amend(document, bench.model.classify(document))
+        except Exception as error:
+            return self.failed(context, error, log=log)
+        scope = bench.policy.scope(context)
+        verdict = bench.policy.decide(scope, Basis.CONTENT, result, _reference())
+        if log:
+            self.record(verdict, context, document, sketch)
+        return verdict
+
+    def unread(self, context: Context, *, log: bool = True) -> Verdict:
+        """For a response with no text, or a tunnel that stays encrypted."""
+        bench = self.bench
+        scope = bench.policy.scope(context)
+        try:
+            guess = _guess(bench, scope, context)
+        except Exception as error:
+            return self.failed(context, error, log=log)
+        verdict = bench.policy.decide(scope, Basis.UNREAD, guess, _reference())
+        # A page's images and scripts, passing by default, would drown the log.
+        routine = verdict.action is Action.ALLOW and not (verdict.rule or verdict.shadow_action)
+        if log and not (routine and context.url):
+            self.record(verdict, context)
+        return verdict
+
+    def decrypts(self, host: str) -> bool:
+        bench = self.bench
+        guessed: tuple[str, ...] = ()
+        if bench.policy.never_decrypt.topics:
+            try:
+                guessed = bench.guess(_front_page(host)).topics
+            except Exception:
+                logger.exception("could not classify a host, so only lists keep it encrypted")
+        return not bench.policy.leaves_encrypted(host, guessed)
+
+    def audience(self, context: Context) -> Hashable:
+        """Equal for recipients that the policy treats alike."""
+        policy = self.bench.policy
+        return frozenset(policy.audience(context, name) for name in context.recipients)
+
+    def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
+        """If the policy treats the recipients differently, the strictest verdict."""
+        policy, context, document, result, sketch = self._read(raw, context)
+        basis = Basis.CONTENT if result else Basis.ERROR
+        verdict = policy.decide_for_all(context, basis, result, _reference())
+        if log:
+            self.record(verdict, context, document, sketch)
+        return verdict
+
+    def mail_each(self, raw: bytes, context: Context, *, log: bool = True) -> dict[str, Verdict]:
+        """A verdict for each recipient. Those treated alike share one, and its row in the log."""
+        policy, context, document, result, sketch = self._read(raw, context)
+        basis = Basis.CONTENT if result else Basis.ERROR
+        audiences: dict[Hashable, list[str]] = {}
+        for recipient in context.recipients:
+            audiences.setdefault(policy.audience(context, recipient), []).append(recipient)
+        verdicts = {}
+        for recipients in audiences.values():
+            theirs = replace(context, recipients=tuple(recipients))
+            verdict = policy.decide_for_all(theirs, basis, result, _reference())
+            if log:
+                self.record(verdict, theirs, document, sketch)
+            verdicts.update(dict.fromkeys(recipients, verdict))
+        return {recipient: verdicts[recipient] for recipient in context.recipients}
+
+    def _read(
+        self, raw: bytes, context: Context
+    ) -> tuple[Policy, Context, Document | None, Result | None, Sketch | None]:
+        bench = self.bench
+        document = result = sketch = None
+        try:
+            document = read_mail(raw)
+            context = with_headers(bench.policy, context, document, raw)
+            result, sketch = bench.amend(document, bench.model.classify(document))
+        except Exception:
+            logger.exception("could not classify a message, so on_error decides")
+        return bench.policy, context, document, result, sketch
+
+    def failed(self, context: Context, error: BaseException, *, log: bool = True) -> Verdict:
+        """For a document that could not be read or classified."""
+        verdict = self.bench.policy.decide_for_all(context, Basis.ERROR, None, _reference())
+        logger.error("could not classify %s", verdict.reference, exc_info=error)
+        if log:
+            self.record(verdict, context)
+        return verdict
+
+    def record(
+        self,
+        verdict: Verdict,
+        context: Context,
+        document: Document | None = None,
+        sketch: Sketch | None = None,
+    ) -> None:
+        """Log a verdict. Only one that was made with `log=False` needs this call."""
+        if self.store is None:
+            return
+        evidence: dict[str, list[Evidence]] = {}
+        if verdict.result:
+            document = document or Document(Kind.URL, context.url or _front_page(context.host))
+            try:
+                sketch = sketch or self.model.sketch(document)
+                if verdict.action is not Action.ALLOW:
+                    # Evidence is made of pieces of the URL too, and must not keep its secrets.
+                    evidence = self.explain(_without_secrets(document), verdict)
+            except Exception:
+                logger.exception("logging %s without its evidence", verdict.reference)
+        self.store.log.add(entry_of(verdict, context, document, sketch, evidence))
+
+    def document(self, document: Document, context: Context | None = None) -> Verdict:
+        """Judge a document of any kind, outside live traffic: nothing is logged or caught."""
+        return self.decide(document, self.model.classify(document), context)
+
+    def decide(self, document: Document, result: Result, context: Context | None = None) -> Verdict:
+        """The same, given the model's result."""
+        bench = self.bench
+        channel = Channel.MAIL if document.kind is Kind.MAIL else Channel.WEB
+        context = with_headers(bench.policy, context or Context(channel, document.url), document)
+        return bench.policy.decide_for_all(
+            context, Basis.CONTENT, bench.amend(document, result)[0], ""
+        )
+
+    def explain(self, document: Document, verdict: Verdict) -> dict[str, list[Evidence]]:
+        """Evidence for the topics that decided, or else for those assigned."""
+        model = self.model
+        topics = [topic for topic in verdict.matched or verdict.topics if topic in model.topics]
+        return model.explain(document, topics) if topics else {}
+
+    def validate(self, text: str) -> Policy:
+        """Load a text as if it were saved as the policy, but leave the one in force."""
+        return parse_policy(text, self.model.topics, self.policy_file, self._tried_lists)
+
+
+def _reference() -> str:
+    return secrets.token_hex(8)
+
+
+def _front_page(host: str) -> str:
+    return f"https://[{host.strip('[]')}]/" if ":" in host else f"https://{host}/"
+
+
+def _guess(bench: Bench, scope: Scope, context: Context) -> Result | None:
+    if not bench.policy.asks_model(scope):
+        return None
+    return bench.guess(context.url or _front_page(context.host))
+
+
+def _without_secrets(document: Document) -> Document:
+    return replace(document, url=public_part(document.url)) if document.url else document
+
+
+def with_headers(policy: Policy, context: Context, document: Document, raw: bytes = b"") -> Context:
+    """Add what rules may ask of a message's header."""
+    if not document.mail:
+        return context
+    results = context.authentication
+    if raw and policy.trusted_servers:
+        results = read_results(raw, policy.trusted_servers)
+    return replace(context, author=document.mail.sender_address, authentication=results)

@@ -1,0 +1,116 @@
+"""The files that a judge works from, and loading them again when they change.
+
+A change that cannot be used is refused, and what was in force stays so.
+"""
+
+import logging
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from rubricator.classifier.errors import ModelError, RubricatorError
+from rubricator.classifier.folder import SHIPPED, read_topics
+from rubricator.classifier.model import Model
+from rubricator.policies.errors import PolicyError
+from rubricator.policies.lists import ListCache, stamp
+from rubricator.policies.loading import load_policy, parse_policy
+from rubricator.policies.policy import Policy
+
+logger = logging.getLogger(__name__)
+
+
+def policy_in_force(policy: Path | None, state: Path | None) -> Path | None:
+    """The file that was asked for, else the one saved in the state folder, else the default."""
+    if policy is None and state and (state / "policy.yaml").exists():
+        return state / "policy.yaml"
+    return policy
+
+
+class Sources:
+    def __init__(self, policy: Path | None, model: Path | None, state: Path | None) -> None:
+        self._policy, self._state = policy, state
+        self._folder = model
+        #: Where the policy is, or where one will be picked up while the default is in force.
+        self.policy_file = policy or (state / "policy.yaml" if state else None)
+        self._lists = ListCache()
+        self._stamps: dict[Path, object] = {}
+        #: The last sound model in the folder. It waits here if the policy does not suit it.
+        self._newest: Model | None = None
+        self._model_problem = ""
+
+    def load(self, *, lasting: bool) -> tuple[Policy, Model]:
+        """A `lasting` model survives whatever is later done to its folder."""
+        self._stamps = self._own_stamps()
+        if lasting and self._folder:
+            self._newest = _load_copy(self._folder)
+        else:
+            self._newest = Model.load(self._folder or SHIPPED)
+        return self._read_policy(self._newest), self._newest
+
+    def changes(self) -> Mapping[Path, object]:
+        """The stamp of each file that is not as it was when last read."""
+        read = self._lists.stamps | self._stamps
+        return {path: now for path, then in read.items() if (now := stamp(path)) != then}
+
+    def reload(self, policy: Policy, model: Model) -> tuple[Policy, Model, str]:
+        """What is to be in force now, and why anything was refused."""
+        before, self._stamps = self._stamps, self._own_stamps()
+        self._lists.stamps.clear()
+        if self._folder and self._stamps[self._folder] != before[self._folder]:
+            self._read_model(self._folder)
+        problems = [self._model_problem]
+        for candidate in dict.fromkeys([self._newest or model, model]):
+            try:
+                return self._read_policy(candidate), candidate, _joined(problems)
+            except PolicyError as error:
+                refusal = str(error)
+            try:
+                policy = self._refreshed(policy, candidate)
+            except PolicyError:
+                if candidate is not model:
+                    problems.append(f"The old model stays in force. With the new one, {refusal}")
+                    continue
+            problems.append(f"The old policy stays in force. {refusal}")
+            model = candidate
+            break
+        return policy, model, _joined(problems)
+
+    def _own_stamps(self) -> dict[Path, object]:
+        return {path: stamp(path) for path in (self.policy_file, self._folder) if path}
+
+    def _read_policy(self, model: Model) -> Policy:
+        return load_policy(policy_in_force(self._policy, self._state), model.topics, self._lists)
+
+    def _refreshed(self, policy: Policy, model: Model) -> Policy:
+        """The same rules with their lists as they are now."""
+        if policy.path is None:
+            return load_policy(None, model.topics)
+        return parse_policy(policy.text, model.topics, policy.path, self._lists)
+
+    def _read_model(self, folder: Path) -> None:
+        try:
+            model = _load_copy(folder)
+            model.warm_up()
+        except Exception as error:
+            if not isinstance(error, RubricatorError):
+                logger.exception("could not load the model in %s", folder)
+            self._model_problem = f"The old model stays in force. {error}"
+        else:
+            self._newest, self._model_problem = model, ""
+
+
+def _joined(problems: list[str]) -> str:
+    return "\n".join(filter(None, problems))
+
+
+def _load_copy(folder: Path) -> Model:
+    """A model is memory-mapped: copying new files over it would change it under us, or crash us."""
+    read_topics(folder)
+    with tempfile.TemporaryDirectory(prefix="rubricator-model-") as scratch:
+        try:
+            return Model.load(shutil.copytree(folder, Path(scratch, "model")))
+        except ModelError as error:
+            raise ModelError(str(error).replace(f"{scratch}/model", str(folder))) from None
+        except OSError as error:
+            raise ModelError(f"{folder}: cannot copy it to {scratch}: {error}") from None

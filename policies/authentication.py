@@ -1,0 +1,78 @@
+"""SPF, DKIM and DMARC results, from trusted servers' Authentication-Results headers (RFC 8601).
+
+Anyone can write such a header. The trusted server must delete those that bear its name when mail
+comes in (section 5). In case it does not, we read only the topmost run of them, up to the next
+Received header, and take each method's results from the first header that reports it.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from rubricator.policies.context import Authentication
+from rubricator.policies.spelling import domains_of, plain_host
+
+#: Far more than a server writes, even for a message with many signatures.
+MAX_HEADER_BYTES = 16 * 1024
+MAX_RESULTS = 50
+
+#: The properties that name the domain which each method checked, the better one first.
+_IDENTITIES = {
+    "spf": ("smtp.mailfrom",),
+    "dkim": ("header.d", "header.i"),
+    "dmarc": ("header.from",),
+}
+_FIELD = re.compile(rb"^(authentication-results|received)[ \t]*:(.*(?:\n[ \t].*)*)", re.I | re.M)
+_END_OF_HEADER = re.compile(rb"^\r?$", re.M)
+_PAIR = re.compile(r"(?<![\w.-])([\w.-]++)(?:\s*+/\s*+\d++)?\s*+=\s*+(\S*)")
+
+
+def read_results(message: bytes, trusted: Collection[str]) -> tuple[Authentication, ...]:
+    end = _END_OF_HEADER.search(message)
+    results: list[Authentication] = []
+    begun = False
+    for field in _FIELD.finditer(message, 0, end.start() if end else len(message)):
+        if field[1].lower() == b"received":
+            if begun:
+                break
+            continue
+        if len(field[2]) > MAX_HEADER_BYTES:
+            break
+        server, *clauses = _without_asides(field[2].decode(errors="replace")).lower().split(";")
+        if next(iter(server.split()), "") in trusted:
+            begun = True
+            known = {result.method for result in results}
+            results += [result for result in _results(clauses) if result.method not in known]
+    return tuple(results[:MAX_RESULTS])
+
+
+def _without_asides(value: str) -> str:
+    """Drop comments and disarm quoted strings: a sender's own words appear in both."""
+    kept, depth, quoted = [], 0, False
+    for token in re.findall(r'\\.|[()"]|[^\\()"]+', value, re.S):
+        if token == '"' and not depth:
+            quoted = not quoted
+        elif quoted:
+            kept.append(re.sub(r"[\s;=]", "_", token))
+        elif token == "(":
+            depth += 1
+        elif token == ")" and depth:
+            depth -= 1
+            kept.append(" ")
+        elif not depth:
+            kept.append(token)
+    return "".join(kept)
+
+
+def _results(clauses: Iterable[str]) -> Iterator[Authentication]:
+    for clause in clauses:
+        pairs = _PAIR.findall(clause)
+        if pairs and pairs[0][0] in _IDENTITIES:
+            (method, result), properties = pairs[0], dict(reversed(pairs))
+            identity = next((properties[p] for p in _IDENTITIES[method] if p in properties), "")
+            yield Authentication(method, result, plain_host(identity.rpartition("@")[2]))
+
+
+def vouches_for(results: Iterable[Authentication], address: str) -> bool:
+    """Whether a check passed for the plain address's domain, or for one above it."""
+    domains = set(domains_of(address.rpartition("@")[2]))
+    return any(found.result == "pass" and found.domain in domains for found in results)

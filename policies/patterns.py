@@ -1,0 +1,122 @@
+"""Hosts, networks and patterns as an administrator types them.
+
+The only wildcard is `*`. Matching never backtracks, so no pattern can run away.
+Each parser raises ValueError with the cure.
+"""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+from rubricator.policies.spelling import (
+    HOST,
+    Location,
+    locate,
+    plain_address,
+    plain_host,
+    url_parts,
+)
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+class Glob:
+    __slots__ = ("first", "last", "middle", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.first, *rest = text.split("*")
+        self.last = rest.pop() if rest else None
+        self.middle = [piece for piece in rest if piece]
+
+    def matches(self, value: str) -> bool:
+        if self.last is None:
+            return value == self.first
+        start, end = len(self.first), len(value) - len(self.last)
+        if start > end or not value.startswith(self.first) or not value.endswith(self.last):
+            return False
+        for piece in self.middle:
+            start = value.find(piece, start, end)
+            if start < 0:
+                return False
+            start += len(piece)
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class UrlPattern:
+    """Host and path are matched apart, so that a path cannot pose as a trusted host."""
+
+    text: str
+    host: Glob
+    subdomains: Glob
+    page: Glob
+    below: Glob
+    reads_query: bool
+
+    def matches(self, location: Location) -> bool:
+        if not (self.host.matches(location.host) or self.subdomains.matches(location.host)):
+            return False
+        page = location.path + location.query if self.reads_query else location.path
+        return self.page.matches(page) or self.below.matches(page)
+
+
+def parse_url_pattern(text: str) -> UrlPattern:
+    if "*" in text and "/" not in text:
+        raise ValueError(
+            f"{text!r} could be a host or a path. Write {text + '/*'!r} for a host, "
+            f"or {'*/' + text!r} for a path on any host."
+        )
+    if url_parts(text)["port"] is not None:
+        raise ValueError(f"{text!r} has a port, but rules hold for every port. Remove it.")
+    host, path, query = locate(text)
+    if text.startswith("^") or not HOST.fullmatch(host.replace("*", "x")):
+        raise ValueError(f"{text!r} is not a URL pattern. Write it like example.org/games/*.")
+    page = path.removesuffix("/*") + query
+    below = page + ("&*" if query else "/*")
+    return UrlPattern(
+        host + page, Glob(host), Glob(f"*.{host}"), Glob(page), Glob(below), bool(query)
+    )
+
+
+def parse_host(text: str) -> str:
+    if HOST.fullmatch(host := plain_host(text)):
+        return host
+    parts = url_parts(text)
+    if parts["path"].strip("/*") or parts["query"]:
+        raise ValueError(f"{text!r} is more than a host. Cut it to the host, or use `url`.")
+    if parts["port"] is not None:
+        raise ValueError(f"{text!r} has a port, but rules hold for every port. Remove it.")
+    host = plain_host(parts["host"]).removeprefix("*.").removeprefix(".")
+    if "@" in text or not HOST.fullmatch(host):
+        raise ValueError(
+            f"{text!r} is not a host name. Write it like example.org, which covers its "
+            "subdomains; `url` takes wildcards and `sender` takes mail addresses."
+        )
+    return host
+
+
+def parse_address_pattern(text: str) -> Glob:
+    """A bare domain stands for every address at it, and <> for the null sender."""
+    if text == "<>":
+        return Glob("")
+    address = plain_address(text if "@" in text or "*" in text else f"*@{text}")
+    if re.search(r"[\s<>]|@$", address) or not ("@" in text or "*" in text or "." in text):
+        raise ValueError(
+            f'{text!r} is not an address. Write it like ann@example.org or "*@example.org".'
+        )
+    return Glob("*" + address if address.startswith("@") else address)
+
+
+def parse_user_pattern(text: str) -> Glob:
+    return Glob(text.lower())
+
+
+def parse_network(text: str) -> Network:
+    try:
+        interface = ipaddress.ip_interface(text)
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is not an IP address or network. Write it like 10.1.2.3 or 10.1.0.0/16."
+        ) from None
+    return interface.network
