@@ -5,7 +5,7 @@ done by other processes or machines.
 """
 
 # Ids keep paths as the user wrote them, and pathlib costs a tenth of a message's time.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH118, PTH120, PTH121, PTH123, PTH208
 
 import bz2
 import codecs
@@ -29,7 +29,7 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.mail import read_mail
 from rubricator.classifier.reading.page import read_page
-from rubricator.classifier.reading.records import read_record, record_fields
+from rubricator.classifier.reading.records import bare_url, read_record, record_fields
 
 #: Of one page, message or record. Mail servers stop at 25 to 150 MB.
 MAX_DOCUMENT_BYTES = 256_000_000
@@ -79,6 +79,11 @@ class Input:
         if self.form is Form.MAIL:
             return read_mail(self.content)
         return read_page(self.content, "text/plain" if self.form is Form.TEXT else "text/html")
+
+    @property
+    def bare_url(self) -> str:
+        """The URL, if it is all there is."""
+        return bare_url(self.content) if isinstance(self.content, dict) else ""
 
     @property
     def size(self) -> int:

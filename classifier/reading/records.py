@@ -20,18 +20,28 @@ def record_fields(record: Mapping[str, object]) -> dict[str, str]:
             fields[name] = value
         elif value is not None:
             raise InputError(f'"{name}" must be a string')
-    if not fields:
+    # A record with an id alone is empty; with other keys, its content is under a wrong name.
+    if not fields and record.keys() - {"id", *FIELDS}:
         raise InputError(f"the record needs one of {', '.join(FIELDS)}")
     return fields
 
 
+def bare_url(fields: Mapping[str, str]) -> str:
+    """The record's URL if it has nothing else, or ""."""
+    has_content = fields.get("title") or fields.get("text") or fields.get("html")
+    return "" if has_content else _clean(fields.get("url", ""))
+
+
+def _clean(url: str) -> str:
+    return to_utf8(url.strip()).decode()
+
+
 def read_record(record: Mapping[str, object]) -> Document:
-    """A record with nothing but a URL is a bare URL."""
     fields = record_fields(record)
     url, title, text, html = (fields.get(name, "") for name in FIELDS)
-    url = to_utf8(url.strip()).decode()
-    if not (title or text or html):
-        return Document(Kind.URL if url else Kind.PAGE, url)
+    if bare := bare_url(fields):
+        return Document(Kind.URL, bare)
+    url = _clean(url)
     if not html:
         return read_text(text, url, title)
     page = read_html(html, url)

@@ -21,7 +21,7 @@ _SCRIPT = key_of("script")
 
 @inner
 def ends_name(byte: int) -> bool:
-    return byte == GREATER or is_space(byte) or byte == SLASH  # noqa: SIM109
+    return is_space(byte) or byte in (GREATER, SLASH)
 
 
 @inner

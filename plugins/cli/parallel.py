@@ -74,10 +74,8 @@ def _on_this_machine(workers: int) -> Iterator[Pool]:
 
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise RubricatorError("--cluster needs Dask: pip install 'rubricator[cluster]'") from error
+    from distributed import Client, KilledWorker
+
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
