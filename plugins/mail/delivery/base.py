@@ -1,10 +1,11 @@
 """What every next hop does. It answers with replies, not exceptions: a failure is a 4xx."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.replies import Reply
 
 
@@ -14,6 +15,11 @@ class Party(NamedTuple):
     address: str
     #: ESMTP parameters by upper-case name; a bare keyword has the empty value.
     parameters: Mapping[str, str] = {}
+
+    @classmethod
+    def of(cls, address: str, words: Iterable[str]) -> "Party":
+        pairs = (word.partition("=") for word in words if word)
+        return cls(address, {name.upper(): value for name, _, value in pairs})
 
 
 class Delivery(ABC):
@@ -54,7 +60,7 @@ class NextHop(ABC):
                 for address in dict.fromkeys(recipients)
             }
             if accepted := [address for address, reply in replies.items() if reply.ok]:
-                replies.update(zip(accepted, await delivery.send(raw), strict=True))
+                replies.update(zip(accepted, await delivery.send(as_message(raw)), strict=True))
         return {address: reply for address, reply in replies.items() if not reply.ok}
 
 

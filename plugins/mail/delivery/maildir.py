@@ -13,6 +13,8 @@ from rubricator.plugins.mail.replies import CANNOT_STORE, OK, RECIPIENT_OK, Repl
 
 log = logging.getLogger(__name__)
 
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+
 
 class Maildir(NextHop):
     def __init__(self, folder: Path) -> None:
@@ -47,7 +49,7 @@ class Maildir(NextHop):
         name = f"{seconds}.M{micros:06}P{os.getpid()}R{secrets.token_hex(8)}.rubricator"
         draft = self.folder / "tmp" / name
         try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            with os.fdopen(os.open(draft, _NEW_FILE, 0o600), "wb") as file:
                 file.writelines((head, raw))
                 file.flush()
                 os.fsync(file.fileno())

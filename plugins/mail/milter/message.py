@@ -1,0 +1,48 @@
+"""A message as a mail server shows it to a milter, and the edits that put our stamp on it."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from rubricator.plugins.mail.delivery.base import Party
+from rubricator.plugins.mail.milter import packets
+from rubricator.plugins.mail.replies import Reply
+from rubricator.plugins.mail.stamping import Stamp
+
+
+@dataclass
+class Message:
+    sender: Party
+    recipients: list[Party] = field(default_factory=list)
+    audience: Hashable = None
+    headers: list[tuple[bytes, bytes]] = field(default_factory=list)
+    chunks: list[bytes] = field(default_factory=list)
+    size: int = 0
+    #: Why its content was dropped.
+    refusal: Reply | None = None
+
+    def raw(self) -> bytes:
+        """Folded headers have bare LF, as the server sent them."""
+        return b"".join([*[b"%b: %b\r\n" % each for each in self.headers], b"\r\n", *self.chunks])
+
+    def edits(self, stamp: Stamp, *, can_insert: bool) -> bytes:
+        changes, fields = [], stamp.fields()
+        seen: Counter[bytes] = Counter()
+        for name, value in self.headers:
+            key = name.lower()
+            if key == b"subject" and stamp.verdict.subject_tag:
+                new = stamp.subject(value, b"\n")
+            elif key.startswith(b"x-") and stamp.removes(key):
+                new = b""
+            else:
+                continue
+            seen[key] += 1
+            changes.append(packets.header_packet(packets.CHANGE_HEADER, seen[key], name, new))
+        if stamp.verdict.subject_tag and not seen[b"subject"]:
+            fields.append((b"Subject", stamp.subject(b"", b"\n")))
+        # A header is named by its place among its namesakes, so the last is changed first.
+        changes.reverse()
+        code = packets.INSERT_HEADER if can_insert else packets.ADD_HEADER
+        for place, (name, value) in enumerate(fields):
+            changes.append(packets.header_packet(code, place if can_insert else None, name, value))
+        return b"".join(changes)

@@ -1,0 +1,35 @@
+"""Running the milter."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from rubricator.plugins.mail.crowd import Crowd, Seat
+from rubricator.plugins.mail.milter.options import MilterOptions
+from rubricator.plugins.mail.milter.session import Session
+from rubricator.plugins.runtime import Runtime
+
+#: As libmilter. The server says nothing to us while its own client uploads a message.
+IDLE_SECONDS = 7210.0
+
+
+def describe(options: MilterOptions, state: Path) -> list[str]:
+    address = options.listen if options.listen.path else f"inet:{options.listen}"
+    return [f"In Postfix's main.cf: smtpd_milters = {address}"]
+
+
+@asynccontextmanager
+async def serving(
+    options: MilterOptions, runtime: Runtime, sockets: list[socket.socket]
+) -> AsyncIterator[None]:
+    crowd = Crowd(IDLE_SECONDS)
+
+    async def attend(
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+    ) -> None:
+        await Session(options, runtime, crowd, seat).run(reader, writer)
+
+    async with crowd.listening(sockets, crowd.streams(attend, options.allow)):
+        yield

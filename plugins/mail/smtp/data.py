@@ -1,0 +1,43 @@
+"""Reading DATA in bulk."""
+
+import asyncio
+
+from rubricator.plugins.mail.crowd import Crowd, Seat
+from rubricator.plugins.mail.lines import split_unfinished, unstuffed
+from rubricator.plugins.mail.replies import TOO_BUSY, TOO_LARGE, Reply
+
+# Nothing else ends a message. With bare LF, a second one could be smuggled inside the first.
+END = b"\r\n.\r\n"
+
+
+async def read_message(
+    reader: asyncio.StreamReader, max_bytes: int, crowd: Crowd, seat: Seat
+) -> bytes | Reply:
+    """The message with CRLF line ends, or why it was read to its end and dropped.
+
+    The reader must stand at the CRLF that ends the DATA command, so that the message's first line
+    begins like any other.
+    """
+    pieces: list[bytes] = []
+    refusal: Reply | None = None
+    size, tail, ended = -2, b"", False
+    while not ended:
+        try:
+            wire, ended = (await reader.readuntil(END))[:-3], True
+        except asyncio.LimitOverrunError as overrun:
+            wire = await reader.readexactly(overrun.consumed)
+            seat.hear()
+            await asyncio.sleep(0)
+        if refusal:
+            continue
+        wire, tail = (tail + wire, b"") if ended else split_unfinished(tail + wire)
+        piece = unstuffed(wire)
+        size += len(piece)
+        pieces.append(piece if pieces else piece[2:])
+        if size > max_bytes or not crowd.reserve(seat, size):
+            refusal = TOO_LARGE if size > max_bytes else TOO_BUSY
+            pieces.clear()
+            crowd.release(seat)
+    if refusal:
+        return refusal
+    return await asyncio.to_thread(b"".join, pieces) if seat.held else b"".join(pieces)

@@ -1,0 +1,84 @@
+"""Running the spamd server: one request and one response on each connection."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from rubricator.plugins.judge import Judge
+from rubricator.plugins.mail.crowd import Crowd, Seat
+from rubricator.plugins.mail.limits import PIECE_BYTES
+from rubricator.plugins.mail.spamd.options import SpamdOptions
+from rubricator.plugins.mail.spamd.request import Request, RequestError, Status, read_request
+from rubricator.plugins.mail.spamd.response import response
+from rubricator.plugins.mail.spamd.tell import tell
+from rubricator.plugins.mail.stamping import Stamp
+from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.store.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+#: As spamd's --timeout-tcp.
+IDLE_SECONDS = 30.0
+
+
+def describe(options: SpamdOptions, state: Path) -> list[str]:
+    listen = options.listen
+    where = f"-U {listen.path}" if listen.path else f"-d {listen.host} -p {listen.port}"
+    return [f"Try it: spamc {where} -R < message.eml"]
+
+
+@asynccontextmanager
+async def serving(
+    options: SpamdOptions, runtime: Runtime, sockets: list[socket.socket]
+) -> AsyncIterator[None]:
+    crowd = Crowd(IDLE_SECONDS)
+
+    async def attend(
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+    ) -> None:
+        try:
+            request = await read_request(reader, crowd, seat)
+            seat.waiting = True
+            answer = await _answer(request, options, runtime)
+        except RequestError as error:
+            seat.waiting = False
+            crowd.release(seat)
+            writer.write(f"SPAMD/1.0 {error.status.value} {error}\r\n".encode())
+            writer.write_eof()
+            # Closing with some of the request unread would reset the connection, and lose this.
+            while await reader.read(PIECE_BYTES):
+                pass
+        else:
+            seat.waiting = False
+            seat.hear()
+            writer.write(answer)
+
+    async with crowd.listening(sockets, crowd.streams(attend, options.allow)):
+        yield
+
+
+async def _answer(request: Request, options: SpamdOptions, runtime: Runtime) -> bytes:
+    try:
+        match request.command:
+            case "SKIP":
+                return b""
+            case "PING":
+                return b"SPAMD/1.5 0 PONG\r\n"
+            case "TELL" if options.allow_tell:
+                return await runtime.store.run(tell, request, runtime)
+            case "TELL":
+                raise RequestError(Status.EX_NOPERM, "TELL is off; start with --allow-tell")
+        return await runtime.judge.run(len(request.message), _check, request, runtime.judge)
+    except RequestError:
+        raise
+    except Exception as error:
+        log.error("A spamd request failed: %s", error, exc_info=not isinstance(error, StoreError))
+        raise RequestError(Status.EX_TEMPFAIL, "Try again later") from error
+
+
+def _check(request: Request, judge: Judge) -> bytes:
+    verdict = judge.mail(request.message, request.context())
+    return response(request, Stamp(verdict, judge.policy.settings.shadow))

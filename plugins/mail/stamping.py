@@ -1,0 +1,105 @@
+"""The headers that carry a verdict, for every mail front end.
+
+A message is never parsed and written out again, which would break DKIM signatures. Our headers go
+in front of its bytes, and the only ones taken out are those that would pass for ours.
+"""
+
+import re
+from dataclasses import dataclass
+from email.header import Header
+
+from rubricator.policies.verdict import Action, Verdict
+
+#: RFC 5322 2.1.1.
+MAX_LINE = 998
+
+_REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_SUBJECT = re.compile(rb"(\nsubject[ \t]*:)(" + _REST_OF_FIELD + rb")", re.IGNORECASE)
+_OUR_NAMES = rb"x-rubricator-[^\s:]*+"
+_VERDICT_NAMES = _OUR_NAMES + rb"|x-spam-flag"
+_OUR_FIELD, _VERDICT_FIELD = (
+    re.compile(rb"\n(?:%b)[ \t]*+:%b" % (names, _REST_OF_FIELD), re.IGNORECASE)
+    for names in (_OUR_NAMES, _VERDICT_NAMES)
+)
+#: First lines that would not stay apart from our headers, or would end the header section.
+_STRAY_LINE = re.compile(rb"[ \t]|>?From [^:]")
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    verdict: Verdict
+    #: The whole policy is on trial. Another filter's X-Spam-Flag must then go on working.
+    shadow: bool = False
+
+    def fields(self) -> list[tuple[bytes, bytes]]:
+        verdict = self.verdict
+        fields = [(b"X-Rubricator-Action", verdict.action.encode())]
+        if verdict.topics or verdict.action is not Action.ALLOW:
+            fields.append((b"X-Rubricator-Topics", _as_value(", ".join(verdict.topics))))
+        fields.append((b"X-Rubricator-Reference", verdict.reference.encode()))
+        if shortfall := scan_shortfall(verdict):
+            fields.append((b"X-Rubricator-Scan", shortfall.encode()))
+        if verdict.spam:
+            fields.append((b"X-Spam-Flag", b"YES"))
+        return fields
+
+    def removes(self, name: bytes) -> bool:
+        return self._forged.match(b"\n%b:" % name) is not None
+
+    def subject(self, value: bytes, line_end: bytes) -> bytes:
+        """A Subject's value with the tag in front of it, once."""
+        tag, old = self.verdict.subject_tag.strip(), value.lstrip(b" \t\r\n")
+        encoded = old.startswith(b"=?")
+        # Readers drop the space between two encoded words (RFC 2047 6.2), so it goes inside ours.
+        new = _as_value(tag + " " * (encoded and not tag.isascii())).replace(b"\n", line_end)
+        if old.startswith(new):
+            return old
+        if not old:
+            return new
+        # A line that holds an encoded word may have 76 characters at most.
+        first_line = old.partition(b"\n")[0]
+        fold = b"=?" in new + first_line or len(b"Subject: " + new + first_line) >= MAX_LINE
+        return new + line_end * fold + b" " + old
+
+    def on(self, raw: bytes, trace: bytes = b"", line_end: bytes = b"\r\n") -> bytes:
+        """The message as it is handed on. `trace` is a Received header, or nothing."""
+        size = head_size(raw)
+        # With a newline in front, the first field looks like the others.
+        head = self._forged.sub(b"", b"\n" + raw[:size])
+        fields = self.fields()
+        if self.verdict.subject_tag:
+            head, subjects = _SUBJECT.subn(lambda old: self._subject_field(old, line_end), head)
+            if not subjects:
+                fields.append((b"Subject", self.subject(b"", b"\n")))
+        ours = b"".join([b"%b: %b\n" % field for field in fields]).replace(b"\n", line_end)
+        # Postfix gives such a line this name too.
+        stray = b"X-Mailbox-Line: " if _STRAY_LINE.match(head, 1) else b""
+        return b"".join((trace, ours, stray, head[1:], memoryview(raw)[size:]))
+
+    @property
+    def _forged(self) -> re.Pattern[bytes]:
+        return _OUR_FIELD if self.shadow else _VERDICT_FIELD
+
+    def _subject_field(self, old: re.Match[bytes], line_end: bytes) -> bytes:
+        value = old[2].removesuffix(b"\r")
+        return old[1] + b" " + self.subject(value, line_end) + old[2][len(value) :]
+
+
+def scan_shortfall(verdict: Verdict) -> str:
+    """Empty if the whole message was read."""
+    return "unscanned" if verdict.unscanned else "partial" if verdict.partial else ""
+
+
+def head_size(raw: bytes) -> int:
+    """The length of the header section, without the empty line that ends it."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    end = _END_OF_HEAD.search(raw)
+    return end.start() + 1 if end else len(raw)
+
+
+def _as_value(text: str) -> bytes:
+    if text.isascii():
+        return text.encode()
+    return Header(text, "utf-8", maxlinelen=76, header_name="X-Rubricator-Topics").encode().encode()
