@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import struct
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from rubricator.classifier.result import Evidence, Result, Sketch
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.words import words_of
+from rubricator.policies.spelling import public_part
 
 #: Characters kept of a URL and of a title.
 LONGEST_URL = 2000
@@ -23,9 +23,6 @@ _AS_THEY_ARE = (
     *("reference", "channel", "action", "rule", "shadow_action", "shadow_rule", "host"),
     *("client", "user", "sender", "recipients", "stage", "unscanned", "facts"),
 )
-_CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]*://)?[^/?#]*@", re.IGNORECASE)
-# After a semicolon, servlets put a session's key in the path.
-_PRIVATE_TAIL = re.compile(r"[?#;]")
 _NO_SKETCH = Sketch(b"", b"")
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -43,21 +40,19 @@ class Packed(NamedTuple):
     topic_set: tuple[int, tuple[str, ...]]
 
 
-def public_part(url: str) -> str:
-    if "@" in url:
-        url = _CREDENTIALS.sub(r"\1", url)
-    return _PRIVATE_TAIL.split(url[:LONGEST_URL], maxsplit=1)[0]
+def _kept_part(url: str) -> str:
+    # After a semicolon, servlets put a session's key in the path.
+    return url and public_part(url).partition(";")[0][:LONGEST_URL]
 
 
 def pack(entry: Entry, node: str) -> Packed:
-    url, title = public_part(entry.url), entry.title[:LONGEST_TITLE]
+    url, title = _kept_part(entry.url), entry.title[:LONGEST_TITLE]
     record = {name: value for name in _AS_THEY_ARE if (value := getattr(entry, name))}
     record.update(url=url, title=title, node=node)
     scores: dict[str, float] = {}
-    topics: tuple[str, ...] = ()
     if result := entry.result:
-        scores, topics = result.scores, result.topics
-        record["result"] = topics, result.link_topics, result.link_count, result.partial
+        scores = result.scores
+        record["result"] = result.topics, result.link_topics, result.link_count, result.partial
     if entry.evidence and (entry.shadow_action or entry.action) != "allow":
         record["evidence"] = {
             topic: [(each.kind, _public_text(each), each.weight) for each in evidence]
@@ -80,7 +75,7 @@ def pack(entry: Entry, node: str) -> Packed:
         int(entry.time) // 60 * 60,
         entry.channel,
         entry.action,
-        topics,
+        entry.topics,
         entry.unscanned,
         topic_set,
     )
@@ -104,7 +99,7 @@ def unpack(row: Sequence[Any], names: Sequence[str]) -> Entry:
 
 
 def _public_text(evidence: Evidence) -> str:
-    return public_part(evidence.text) if evidence.kind in ("link", "url") else evidence.text
+    return _kept_part(evidence.text) if evidence.kind in ("link", "url") else evidence.text
 
 
 @lru_cache(maxsize=16)

@@ -29,7 +29,7 @@ class Entry:
     user: str = ""
     sender: str = ""
     recipients: tuple[str, ...] = ()
-    #: What had been read when the decision fell: "url", "page", "unread" or "mail".
+    #: What had been read when the decision fell: "url", "content", "unread" or "error".
     stage: str = ""
     #: None if the classifier was not asked, or failed.
     result: Result | None = None
@@ -42,6 +42,11 @@ class Entry:
     #: The log sets these two.
     node: str = ""
     id: int = 0
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        """The topics that counted: the policy's lists may add to the classifier's."""
+        return tuple(self.facts.get("topics", self.result.topics if self.result else ()))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

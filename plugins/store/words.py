@@ -65,8 +65,7 @@ def words_of(entry: Entry, url: str, title: str, node: str) -> str:
         _common_facet("who", entry.client),
     )
     words += [_common_facet("who", address) for address in addresses]
-    if entry.result:
-        words += [_common_facet("topic", topic) for topic in entry.result.topics]
+    words += [_common_facet("topic", topic) for topic in entry.topics]
     if entry.shadow_action:
         words += ("action_shadow", *words_in(entry.shadow_rule))
     if entry.unscanned:
