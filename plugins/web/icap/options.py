@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from rubricator.plugins.mail.peers import check_closed
+from rubricator.plugins.runtime.address import Address, Network
+from rubricator.plugins.web.gate import HOLD_HELP, HOLD_SECONDS
+
 
 @dataclass(frozen=True)
 class IcapOptions:
-    listen: str = field(default="127.0.0.1:1344", metadata={"help": "Where to listen, HOST:PORT."})
-    allow: tuple[str, ...] = field(
+    listen: Address = field(
+        default=Address("127.0.0.1", 1344), metadata={"help": "Where the ICAP server listens."}
+    )
+    allow: tuple[Network, ...] = field(
         default=(),
         metadata={"help": "A network whose proxies may connect, such as 10.0.0.0/24."},
     )
-    hold: float = field(
-        default=1.0, metadata={"help": "Seconds to hold back a slow page while its text arrives."}
-    )
+    hold: float = field(default=HOLD_SECONDS, metadata={"help": HOLD_HELP})
 
     def check(self) -> None:
-        pass
+        check_closed(self.listen, self.allow)

@@ -1,0 +1,99 @@
+"""A page of any length, read through a window of fixed size.
+
+Nearly every page fits in the first window. One that fills it without showing its text, with
+inline images, scripts or mere padding, is read on: the text so far is kept, the markup dropped.
+"""
+
+import re
+from dataclasses import replace
+
+from w3lib.encoding import html_to_unicode
+
+from rubricator.classifier.document import BLOCK, Document
+from rubricator.classifier.reading.page import read_html, read_page
+from rubricator.classifier.reading.text import read_text
+from rubricator.plugins.web.gate.sniffing import HTML
+
+#: Even, so that UTF-16 stays in step.
+WINDOW = 1 << 20
+
+_MAX_KEPT_TEXT = 1 << 16
+#: Room for the part of a closing tag that a window's edge cuts off.
+_OVERLAP = 16
+
+_ATTRIBUTES = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=(?!\s*+["']))*+"""
+_FINISHED = re.compile(
+    rf"""(?:[^<]++
+    | <!(?=--) (?:[^-]++|-(?!-!?>))*+ --!?>
+    | <script\b (?:[^<]++|<(?!/script))*+ </script
+    | <style\b (?:[^<]++|<(?!/style))*+ </style
+    | <(?!script\b|style\b)[a-z] {_ATTRIBUTES} >
+    | <(?![a-z]|!--|!?-?\Z)
+    )*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OPENING = re.compile(rf"(<!--|<script\b|<style\b)|<{_ATTRIBUTES}(?:=\s*+(.))?", re.IGNORECASE)
+
+
+class Windows:
+    def __init__(self, content_type: str, url: str) -> None:
+        self.content = bytearray()
+        self._content_type = content_type
+        self._url = url
+        self._earlier: Document | None = None
+        self._encoding = ""
+        self._reopened = ""
+
+    @property
+    def full(self) -> bool:
+        return len(self.content) >= WINDOW
+
+    def read(self, kind: str) -> Document:
+        """All that has been seen, as HTML or as plain text."""
+        if self._earlier is None:
+            return read_page(bytes(self.content), self._label(kind), self._url)
+        read = read_html if kind == HTML else read_text
+        return _joined(self._earlier, read(self._text(kind), self._url))
+
+    def slide(self, kind: str, document: Document) -> None:
+        """Empty the window, of which `document` is the reading."""
+        self._reopened = unfinished(self._text(kind)) if kind == HTML else ""
+        self._earlier = document
+        self.content.clear()
+
+    def _label(self, kind: str) -> str:
+        return kind + "".join(self._content_type.partition(";")[1:])
+
+    def _text(self, kind: str) -> str:
+        if self._encoding:
+            return self._reopened + self.content.decode(self._encoding, "replace")
+        self._encoding, text = html_to_unicode(self._label(kind), bytes(self.content))
+        return text
+
+
+def unfinished(html: str) -> str:
+    """Brief markup that leaves a parser where `html` does: in a comment, script, style or tag."""
+    finished = _FINISHED.match(html)
+    assert finished  # It may match nothing.
+    rest = html[finished.end() :]
+    if len(rest) <= 2 * _OVERLAP or not (opening := _OPENING.match(rest)):
+        return rest
+    if opening[1]:
+        return f"{opening[1]} >{rest[-_OVERLAP:]}"
+    return f"<x a={opening[2] or ''}"
+
+
+def _joined(earlier: Document, later: Document) -> Document:
+    def both(first: str, second: str) -> str:
+        return f"{first.strip()[-_MAX_KEPT_TEXT:]}{BLOCK}{second}"
+
+    return replace(
+        earlier,
+        title=earlier.title or later.title,
+        description=earlier.description or later.description,
+        text=both(earlier.text, later.text),
+        margins=both(earlier.margins, later.margins),
+        hidden=both(earlier.hidden, later.hidden),
+        links=max(earlier.links, later.links, key=len),
+        partial=earlier.partial or later.partial,
+    )

@@ -1,0 +1,177 @@
+"""The addon: it judges each request by its URL, and sends each page through the gate."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from mitmproxy import http
+from mitmproxy.net.http.url import parse_authority
+
+from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.web.gate.decoding import readable_codings
+from rubricator.plugins.web.gate.gate import Gate, screen
+from rubricator.plugins.web.headers import stamped
+from rubricator.plugins.web.pages import Page, block_page
+from rubricator.plugins.web.proxy.core.stream import Held, held
+from rubricator.plugins.web.proxy.options import ProxyOptions
+from rubricator.plugins.web.proxy.tunnels import Tunnels
+from rubricator.plugins.web.proxy.visitors import Visitor, Visitors
+from rubricator.plugins.web.reviews import ReviewDesk, is_review
+from rubricator.policies.context import Context
+from rubricator.policies.verdict import Verdict
+
+log = logging.getLogger(__name__)
+
+#: What the filter needs of mitmproxy's options.
+SETTINGS = {
+    # No site is contacted before its name has been judged.
+    "connection_strategy": "lazy",
+    # WebSockets pass as raw bytes: mitmproxy would gather each message whole, however large.
+    "websocket": False,
+    "rawtcp": True,
+}
+
+
+class Filter:
+    name = "rubricator-filter"
+
+    def __init__(self, options: ProxyOptions, runtime: Runtime) -> None:
+        self.visitors = Visitors(options, runtime.addresses)
+        self.tunnels = Tunnels(options, runtime.judge, runtime.state, self.visitors)
+        #: Once set, clients are asked not to send another request on the same connection.
+        self.stopping = False
+        self._judge = runtime.judge
+        self._hold = options.hold
+        self._desk = ReviewDesk(runtime.store)
+        #: Requests on their way to the origin, with the URL's verdict if it had one.
+        self._sent: WeakKeyDictionary[http.HTTPFlow, tuple[Context, Verdict | None]] = (
+            WeakKeyDictionary()
+        )
+
+    async def http_connect(self, flow: http.HTTPFlow) -> None:
+        with _failing_closed(flow):
+            if not await self._admits(flow):
+                return
+            visitor, host = self.visitors[flow.client_conn], flow.request.host
+            # Browsers show no answer to CONNECT, so where we can, we block inside the tunnel.
+            if not self.tunnels.decrypts(host):
+                context = visitor.context(host=host)
+                if (verdict := self._judge.unread(context)).blocks:
+                    flow.response = self._blocked(flow.request, context, verdict)
+                    return
+                visitor.judged = True
+            visitor.tunnel = host
+
+    async def requestheaders(self, flow: http.HTTPFlow) -> None:
+        with _failing_closed(flow):
+            if await self._admits(flow):
+                self._judge_request(flow, self.visitors[flow.client_conn])
+
+    async def request(self, flow: http.HTTPFlow) -> None:
+        """A review request has arrived whole. Any other was answered or sent on before."""
+        request = flow.request
+        if not flow.response and flow not in self._sent:
+            with _failing_closed(flow):
+                visitor = self.visitors[flow.client_conn]
+                context = visitor.context(url=_url(request, visitor))
+                form = request.raw_content or b""
+                page = await self._desk.answer(request.method, request.headers, form, context)
+                flow.response = _response(flow.request, page)
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        if sent := self._sent.pop(flow, None):
+            with _failing_closed(flow):
+                self._judge_response(flow, *sent)
+
+    async def rubricator_look(self, gate: Gate) -> None:
+        while gate.due:
+            await self._judge.run(gate.size, gate.look)
+
+    async def _admits(self, flow: http.HTTPFlow) -> bool:
+        if not (flow.response or flow.error) and (page := await self.visitors.refusal(flow)):
+            flow.response = _response(flow.request, page)
+        return not (flow.response or flow.error)
+
+    def _judge_request(self, flow: http.HTTPFlow, visitor: Visitor) -> None:
+        request = flow.request
+        url = _url(request, visitor)
+        if is_review(url):
+            request.stream = False
+            return
+        context = visitor.context(url=url)
+        verdict = self._judge.url(context)
+        if not (verdict and verdict.blocks):
+            verdict = self._fronted_block(request, visitor) or verdict
+        if verdict and verdict.blocks:
+            flow.response = self._blocked(flow.request, context, verdict)
+            return
+        visitor.judged = True
+        _make_readable(request)
+        request.stream = True
+        self._sent[flow] = (context, verdict)
+
+    def _fronted_block(self, request: http.Request, visitor: Visitor) -> Verdict | None:
+        """A server that hosts many sites goes by the Host header, whichever name led to it."""
+        if parse_authority(request.host_header or "", check=False)[0] in ("", request.host):
+            return None
+        context = visitor.context(url=request.pretty_url)
+        verdict = self._judge.url(context, log=False)
+        if not (verdict and verdict.blocks):
+            return None
+        self._judge.record(verdict, context)
+        return verdict
+
+    def _judge_response(
+        self, flow: http.HTTPFlow, context: Context, allowed: Verdict | None
+    ) -> None:
+        request, response = flow.request, flow.response
+        assert response
+        status, headers = response.status_code, response.headers
+        outcome = allowed or screen(
+            self._judge, context, request.method, request.headers, status, headers, self._hold
+        )
+        if self.stopping and request.is_http11 and status != 101:
+            headers["connection"] = "close"
+        if status in (204, 304):  # mitmproxy would end the absent body with a last chunk.
+            headers.pop("transfer-encoding", None)
+        if isinstance(outcome, Gate) or (outcome and outcome.blocks):
+            response.stream = False
+            held[flow] = Held(outcome, partial(self._blocked, request, context))
+        else:
+            response.stream = response.stream or True
+            headers.fields = stamped(headers.fields, outcome)
+
+    def _blocked(self, request: http.Request, context: Context, verdict: Verdict) -> http.Response:
+        return _response(request, block_page(verdict, context, self._judge.contact))
+
+
+@contextmanager
+def _failing_closed(flow: http.HTTPFlow) -> Iterator[None]:
+    """mitmproxy would log the error and let the flow through unjudged."""
+    try:
+        yield
+    except Exception:
+        log.exception("a request to %s was dropped", flow.request.host)
+        flow.kill()
+
+
+def _url(request: http.Request, visitor: Visitor) -> str:
+    return request.url if visitor.explicit else request.pretty_url
+
+
+def _make_readable(request: http.Request) -> None:
+    headers = request.headers
+    headers.pop("proxy-connection", None)
+    if (offered := headers.get("accept-encoding")) and readable_codings(offered) != offered:
+        headers["accept-encoding"] = readable_codings(offered)
+    if "h2c" in headers.get("upgrade", ""):  # It would turn the connection into a blind tunnel.
+        del headers["upgrade"]
+
+
+def _response(request: http.Request, page: Page) -> http.Response:
+    response = http.Response.make(page.status.value)
+    response.headers.fields = page.fields
+    response.raw_content = b"" if request.method == "HEAD" else page.body
+    return response
