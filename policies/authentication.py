@@ -21,6 +21,8 @@ _IDENTITIES = {
     "dkim": ("header.d", "header.i"),
     "dmarc": ("header.from",),
 }
+METHODS = tuple(_IDENTITIES)
+
 _FIELD = re.compile(rb"^(authentication-results|received)[ \t]*:(.*(?:\n[ \t].*)*)", re.I | re.M)
 _END_OF_HEADER = re.compile(rb"^\r?$", re.M)
 _PAIR = re.compile(r"(?<![\w.-])([\w.-]++)(?:\s*+/\s*+\d++)?\s*+=\s*+(\S*)")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from rubricator.policies.authentication import vouches_for
+from rubricator.policies.authentication import METHODS, vouches_for
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.masks import HostMasks, KeyMasks, NetworkMasks, PatternMasks
 from rubricator.policies.rule import Rule
@@ -18,7 +18,6 @@ Entry = TypeVar("Entry")
 
 #: Clients and addresses whose rules are remembered. Any more are worked out again.
 _REMEMBERED = 4096
-_METHODS = ("spf", "dkim", "dmarc")
 
 
 class Circumstances:
@@ -40,7 +39,7 @@ class Circumstances:
             method: KeyMasks(
                 (result, rule.bit) for rule in rules for result in getattr(rule.when, method)
             )
-            for method in _METHODS
+            for method in METHODS
         }
 
         self.groups = KeyMasks(each(lambda rule: rule.when.group))

@@ -52,12 +52,13 @@ class UrlPattern:
     subdomains: Glob
     page: Glob
     below: Glob
-    reads_query: bool
+    #: The pattern itself, read as an address.
+    sample: Location
 
     def matches(self, location: Location) -> bool:
         if not (self.host.matches(location.host) or self.subdomains.matches(location.host)):
             return False
-        page = location.path + location.query if self.reads_query else location.path
+        page = location.path + location.query if self.sample.query else location.path
         return self.page.matches(page) or self.below.matches(page)
 
 
@@ -72,11 +73,10 @@ def parse_url_pattern(text: str) -> UrlPattern:
     host, path, query = locate(text)
     if text.startswith("^") or not HOST.fullmatch(host.replace("*", "x")):
         raise ValueError(f"{text!r} is not a URL pattern. Write it like example.org/games/*.")
-    page = path.removesuffix("/*") + query
+    sample = Location(host, path.removesuffix("/*"), query)
+    page = sample.path + query
     below = page + ("&*" if query else "/*")
-    return UrlPattern(
-        host + page, Glob(host), Glob(f"*.{host}"), Glob(page), Glob(below), bool(query)
-    )
+    return UrlPattern(host + page, Glob(host), Glob(f"*.{host}"), Glob(page), Glob(below), sample)
 
 
 def parse_host(text: str) -> str:

@@ -10,23 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from rubricator.classifier.document import Document
 from rubricator.classifier.result import Result
+from rubricator.policies.authentication import read_results
 from rubricator.policies.circumstances import Circumstances
+from rubricator.policies.content import NOTHING, Content, Match, bits, sure_part, with_topics
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import Lists
-from rubricator.policies.masks import KeyMasks, numbers
 from rubricator.policies.rule import Rule
 from rubricator.policies.schema import NeverDecrypt, PolicyFile
 from rubricator.policies.spelling import domains_of, host_of, plain_host
 from rubricator.policies.tree import Node
 from rubricator.policies.verdict import Action, Basis, Verdict
-
-#: Without content, the model's word counts only for a topic that it assigns with this score.
-SURE = 0.98
-
-_NOTHING = Result({})
-
-Match = tuple[Rule, tuple[str, ...]]
 
 
 class Scope(NamedTuple):
@@ -58,6 +53,7 @@ class Policy:
             for number in range(len(settings.rules))
         ]
         self.circumstances = Circumstances(rules)
+        self.content = Content(rules)
         self.trusted_servers = frozenset(name.lower() for name in settings.trusted_servers)
         self._closed_hosts = frozenset(never_decrypt.hosts or ())
         self._list_topics = {name: li.topic for name, li in settings.lists.items() if li.topic}
@@ -66,24 +62,7 @@ class Policy:
         )
         self._reads_path = lists.has_pages or bool(self.circumstances.urls.rules)
 
-        self._shadow = _bits(rule for rule in rules if rule.shadow)
-        self._on_content = _bits(rule for rule in rules if rule.reads_content)
-        self._for_unread = _bits(rule for rule in rules if _suits_unread(rule))
-        self._for_read = _bits(rule for rule in rules if not rule.when.unread)
-
-        # A rule is tried only if the document shows one of the topics that it asks for.
-        asking = [(rule, rule.topics) for rule in rules if rule.topics]
-        self._by_topic = KeyMasks(
-            (topic, rule.bit) for rule, topics in asking for topic in topics.all[:1] or topics.any
-        )
-        self._barred = KeyMasks((t, rule.bit) for rule, topics in asking for t in topics.none)
-        self._by_link = KeyMasks((t, r.bit) for r in rules if r.links for t in r.links.any)
-        least: dict[str, float] = {}
-        for _, topics in asking:
-            if topics.min_score is not None:
-                for topic in topics.all[:1] or topics.any:
-                    least[topic] = min(least.get(topic, 1.0), topics.min_score)
-        self._least_scores = list(least.items())
+        self._shadow = bits(rule for rule in rules if rule.shadow)
 
     def scope(self, context: Context, recipient: str = "") -> Scope:
         if context.channel == Channel.MAIL:
@@ -103,23 +82,22 @@ class Policy:
     def asks_model(self, scope: Scope) -> bool:
         """Whether a result could change the action."""
         live = scope.rules & ~self._shadow
-        return bool(scope.rules & (live ^ (live - 1)) & self._on_content)
+        return bool(scope.rules & (live ^ (live - 1)) & self.content.rules)
 
     def decide(self, scope: Scope, basis: Basis, result: Result | None, reference: str) -> Verdict:
         """The last word. Unless `basis` is the content, `result` is that of the URL alone."""
-        known = result or _NOTHING
         if basis is Basis.CONTENT:
-            rules = scope.rules & self._for_read
+            rules, known = scope.rules & self.content.for_read, result or NOTHING
         else:
-            rules, known = scope.rules & self._for_unread, _sure(known)
-        known = _with_topics(known, scope.listed)
+            rules, known = scope.rules & self.content.for_unread, sure_part(result)
+        known = with_topics(known, scope.listed)
         if basis is Basis.ERROR:
             match = self._despite_error(scope, known)
         else:
-            match = self._first(rules & ~self._shadow, known)
+            match = self.content.first(rules & ~self._shadow, known)
         trial = None
         if rules & self._shadow:
-            trial = self._first(rules & self._shadow & _above(match), known)
+            trial = self.content.first(rules & self._shadow & _above(match), known)
         return self._verdict(scope, basis, match, trial, known, result, reference)
 
     def decide_for_all(
@@ -134,19 +112,16 @@ class Policy:
         return max(verdicts, key=_strictness)
 
     def decide_early(self, scope: Scope, guess: Result | None, reference: str) -> Verdict | None:
-        """Allow or block a request if no content could change that. `guess` is the URL's result.
-
-        A guess, however sure, only ever blocks: anyone can give a page an innocent address.
-        """
+        """Allow or block a request if no content could change that. `guess` is the URL's result."""
         if scope.lacks_path:
             return None
-        known = _with_topics(_sure(guess or _NOTHING), scope.listed)
-        match = self._settled(scope.rules & ~self._shadow, scope.listed, known)
+        known = with_topics(sure_part(guess), scope.listed)
+        match = self.content.settled(scope.rules & ~self._shadow, scope.listed, known)
         if not match:
             return None
         trial = None
         if trials := scope.rules & self._shadow & _above(match):
-            trial = self._settled(trials, scope.listed, known)
+            trial = self.content.settled(trials, scope.listed, known)
         # A tag names the page's topics, and a shadow rule has yet to see them.
         if match[0].action is Action.TAG or (
             match[0].action is Action.ALLOW and trials and not trial
@@ -154,47 +129,12 @@ class Policy:
             return None
         return self._verdict(scope, Basis.URL, match, trial, known, guess, reference)
 
-    def _first(self, rules: int, known: Result) -> Match | None:
-        if rules & self._on_content:
-            shown = self._by_topic.naming(known.topics)
-            if self._least_scores:
-                score = known.scores.get
-                high = [topic for topic, least in self._least_scores if score(topic, 0) >= least]
-                shown |= self._by_topic.naming(high)
-            rules &= shown | ~self._by_topic.rules
-            if rules & self._barred.rules:
-                rules &= ~self._barred.naming(known.topics)
-            if rules & self._by_link.rules:
-                rules &= self._by_link.naming(known.link_topics) | ~self._by_link.rules
-        if rules:
-            for number in numbers(rules):
-                rule = self.rules[number]
-                if (topics := rule.match(known)) is not None:
-                    return rule, topics
-        return None
-
-    def _settled(self, rules: int, listed: tuple[str, ...], known: Result) -> Match | None:
-        """The first rule, if it holds whatever the content may be."""
-        if listed:
-            rules &= ~self._barred.naming(listed)
-        if not rules:
-            return None
-        rule = self.rules[(rules & -rules).bit_length() - 1]
-        if not rule.reads_content:
-            return rule, ()
-        if not known.topics or not rule.topics or rule.topics.none or rule.when.unread is not None:
-            return None
-        topics = rule.match(
-            known if rule.action is Action.BLOCK else _with_topics(_NOTHING, listed)
-        )
-        return None if topics is None else (rule, topics)
-
     def _despite_error(self, scope: Scope, known: Result) -> Match | None:
         """A failure overrides no rule that was settled already, nor any that is stricter."""
         live = scope.rules & ~self._shadow
-        if match := self._settled(live, scope.listed, known):
+        if match := self.content.settled(live, scope.listed, known):
             return match
-        match = self._first(live & self._for_unread & self._for_read, known)
+        match = self.content.first(live & self.content.for_unread & self.content.for_read, known)
         if match and match[0].action.strictness > self.settings.on_error.strictness:
             return match
         return None
@@ -241,7 +181,7 @@ class Policy:
 
     def count_listed_links(self, result: Result, links: Sequence[str]) -> Result:
         """Let the lists, as well as the model, say what a document's links are about."""
-        if not (links and self._list_topics and self._by_link.rules):
+        if not (links and self._list_topics and self.content.by_link.rules):
             return result
         listed = Counter(
             topic
@@ -264,10 +204,6 @@ class Policy:
         )
 
 
-def _bits(rules: Iterable[Rule]) -> int:
-    return sum(rule.bit for rule in rules)
-
-
 def _strictness(verdict: Verdict) -> tuple[int, int]:
     return verdict.action.strictness, verdict.intended.strictness
 
@@ -276,25 +212,11 @@ def _above(match: Match | None) -> int:
     return match[0].bit - 1 if match else -1
 
 
-def _suits_unread(rule: Rule) -> bool:
-    """That a document lacks a topic cannot be said of one that nobody read."""
-    if rule.when.unread is not None:
-        return rule.when.unread
-    return not rule.topics or bool(rule.topics.any or rule.topics.all)
-
-
-def _sure(guess: Result) -> Result:
-    if not guess.topics:
-        return _NOTHING
-    scores = {topic: guess.scores[topic] for topic in guess.topics if guess.scores[topic] >= SURE}
-    return Result(scores, tuple(scores)) if scores else _NOTHING
-
-
-def _with_topics(result: Result, topics: tuple[str, ...]) -> Result:
-    if not topics:
-        return result
-    return replace(
-        result,
-        scores=result.scores | dict.fromkeys(topics, 1.0),
-        topics=tuple(dict.fromkeys(topics + result.topics)),
-    )
+def with_headers(policy: Policy, context: Context, document: Document, raw: bytes = b"") -> Context:
+    """Add what rules may ask of a message's header."""
+    if not document.mail:
+        return context
+    results = context.authentication
+    if raw and policy.trusted_servers:
+        results = read_results(raw, policy.trusted_servers) or results
+    return replace(context, author=document.mail.sender_address, authentication=results)

@@ -239,6 +239,14 @@ class Example(Section):
     expect: f.ActionName = about("The action that it must get.")
     rule: f.Line = about("The name of the rule that must decide, or `default`.", "")
 
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if sum([self.topics is not None, bool(self.title or self.text), bool(self.file)]) > 1:
+            raise ValueError("a test takes one of `topics`, `text` and `file`. Remove the others.")
+        if self.links and self.topics is None:
+            raise KeyProblem("links", "`links` needs `topics` beside it. Add `topics: []`.")
+        return self
+
 
 class PolicyFile(Section):
     """A Rubricator policy: which pages and messages are blocked, tagged or allowed."""

@@ -21,11 +21,10 @@ from rubricator.classifier.reading.mail import read_mail
 from rubricator.classifier.result import Evidence, Result, Sketch
 from rubricator.plugins.judge.entries import entry_of
 from rubricator.plugins.judge.sources import Sources
-from rubricator.policies.authentication import read_results
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import ListCache
 from rubricator.policies.loading import parse_policy
-from rubricator.policies.policy import Policy, Scope
+from rubricator.policies.policy import Policy, Scope, with_headers
 from rubricator.policies.spelling import public_part
 from rubricator.policies.verdict import Action, Basis, Verdict
 
@@ -256,11 +255,15 @@ class Judge:
         """Judge a document of any kind, outside live traffic: nothing is logged or caught."""
         return self.decide(document, self.model.classify(document), context)
 
-    def decide(self, document: Document, result: Result, context: Context | None = None) -> Verdict:
-        """The same, given the model's result."""
+    def decide(
+        self, document: Document, result: Result, context: Context | None = None, raw: bytes = b""
+    ) -> Verdict:
+        """The same, given the model's result. A message's `raw` bytes say how it authenticated."""
         bench = self.bench
         channel = Channel.MAIL if document.kind is Kind.MAIL else Channel.WEB
-        context = with_headers(bench.policy, context or Context(channel, document.url), document)
+        context = with_headers(
+            bench.policy, context or Context(channel, document.url), document, raw
+        )
         return bench.policy.decide_for_all(
             context, Basis.CONTENT, bench.amend(document, result)[0], ""
         )
@@ -292,13 +295,3 @@ def _guess(bench: Bench, scope: Scope, context: Context) -> Result | None:
 
 def _without_secrets(document: Document) -> Document:
     return replace(document, url=public_part(document.url)) if document.url else document
-
-
-def with_headers(policy: Policy, context: Context, document: Document, raw: bytes = b"") -> Context:
-    """Add what rules may ask of a message's header."""
-    if not document.mail:
-        return context
-    results = context.authentication
-    if raw and policy.trusted_servers:
-        results = read_results(raw, policy.trusted_servers)
-    return replace(context, author=document.mail.sender_address, authentication=results)

@@ -1,0 +1,126 @@
+"""What `policy check` adds to loading: warnings, and the examples under `tests:`.
+
+The model is loaded only if an example needs it.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+from rubricator.classifier.document import Document, Kind, MailFacts
+from rubricator.classifier.errors import InputError
+from rubricator.classifier.result import Result
+from rubricator.policies.authentication import METHODS
+from rubricator.policies.context import Authentication, Channel, Context
+from rubricator.policies.errors import Problem
+from rubricator.policies.lint import warnings_for
+from rubricator.policies.loading import beside
+from rubricator.policies.policy import Policy, with_headers
+from rubricator.policies.schema import Example
+from rubricator.policies.spelling import plain_address
+from rubricator.policies.verdict import Basis, Verdict
+
+if TYPE_CHECKING:
+    from rubricator.classifier.model import Model
+
+
+@dataclass(slots=True)
+class Report:
+    warnings: list[Problem]
+    failures: list[Problem] = field(default_factory=list)
+    passed: int = 0
+
+
+def check(policy: Policy, model: Callable[[], "Model"]) -> Report:
+    report = Report(warnings_for(policy))
+    for number, example in enumerate(policy.settings.tests):
+        try:
+            fault = _fault(example, _judge(policy, example, model))
+        except InputError as error:
+            fault = f"cannot run: {error}."
+        if fault:
+            name = f'the test "{example.name}"' if example.name else f"test {number + 1}"
+            line = policy.tree.line_of(("tests", number))
+            report.failures.append(Problem(policy.name, line, f"{name} {fault}"))
+        else:
+            report.passed += 1
+    return report
+
+
+def _fault(example: Example, verdict: Verdict) -> str:
+    rule = (verdict.shadow_rule if verdict.shadow_action else verdict.rule) or "default"
+    if verdict.intended is example.expect and example.rule.lower() in ("", rule.lower()):
+        return ""
+    wanted = f'{example.expect} from "{example.rule}"' if example.rule else example.expect
+    return (
+        f'expects {wanted}, but gets {verdict.intended} from "{rule}" '
+        f"(topics: {', '.join(verdict.topics) or 'none'}). Change the rules or the test."
+    )
+
+
+def _judge(policy: Policy, example: Example, model: Callable[[], "Model"]) -> Verdict:
+    document, raw = _document(policy, example)
+    context = with_headers(policy, _context(policy, example, document), document, raw)
+    scope = policy.scope(context, example.recipient)
+    basis = Basis.UNREAD if example.unread else Basis.CONTENT
+    result = None
+    if example.topics is not None:
+        scores = dict.fromkeys(example.topics, 1.0)
+        result = Result(scores, example.topics, Counter(example.links), len(example.links))
+    elif document.kind is not Kind.URL or (example.url and policy.asks_model(scope)):
+        # A list may settle a bare URL without the model.
+        if verdict := document.kind is Kind.URL and policy.decide_early(scope, None, ""):
+            return verdict
+        result = policy.count_listed_links(model().classify(document), document.links)
+    return policy.decide(scope, basis, result, "")
+
+
+def _is_mail(example: Example) -> bool:
+    if example.channel:
+        return example.channel is Channel.MAIL
+    return bool(example.sender or example.recipient)
+
+
+def _document(policy: Policy, example: Example) -> tuple[Document, bytes]:
+    """And its bytes, if it is a message from a file."""
+    if not (example.file or example.title or example.text):
+        return Document(Kind.URL, example.url), b""
+
+    from rubricator.classifier.reading.inputs import Unreadable, read_inputs
+    from rubricator.classifier.reading.text import read_text
+
+    if not example.file:
+        document = read_text(example.text, example.url, example.title)
+        if _is_mail(example):
+            facts = MailFacts(sender_address=example.sender)
+            document = replace(document, kind=Kind.MAIL, mail=facts)
+        return document, b""
+    path = beside(policy.path, example.file).absolute()
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    first = next(read_inputs([str(path)]), Unreadable(str(path), "it holds no document"))
+    if isinstance(first, Unreadable):
+        raise InputError(f"{first.id}: {first.reason}")
+    document = first.read()
+    raw = first.content if isinstance(first.content, bytes) else b""
+    return replace(document, url=example.url or document.url), raw
+
+
+def _context(policy: Policy, example: Example, document: Document) -> Context:
+    moment = example.time
+    if moment and not moment.tzinfo:
+        moment = moment.replace(tzinfo=policy.settings.timezone or UTC)
+    domain = plain_address(example.sender).rpartition("@")[2]
+    passed = METHODS if example.authenticated else ()
+    return Context(
+        Channel.MAIL if _is_mail(example) or document.mail else Channel.WEB,
+        url=document.url,
+        client=str(example.client.network_address) if example.client else "",
+        user=example.user,
+        sender=example.sender,
+        authentication=tuple(Authentication(method, "pass", domain) for method in passed),
+        time=moment.timestamp() if moment else time.time(),
+    )
