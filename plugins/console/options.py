@@ -20,13 +20,13 @@ class ConsoleOptions:
         default=(),
         metadata={"help": "A host name under which browsers may reach the console."},
     )
-    certificate: Path | None = field(
+    tls_cert: Path | None = field(
         default=None, metadata={"help": "A PEM certificate, to serve the console over HTTPS."}
     )
-    key: Path | None = field(
+    tls_key: Path | None = field(
         default=None, metadata={"help": "The certificate's key, if it is in a file of its own."}
     )
 
     def check(self) -> None:
-        if self.key and not self.certificate:
+        if self.tls_key and not self.tls_cert:
             raise RubricatorError("The console was given a key but no certificate. Give both.")

@@ -1,0 +1,54 @@
+"""The geometry of the traffic chart. The template draws it as SVG, so it needs no script."""
+
+import math
+from typing import Any, NamedTuple
+
+WIDTH, HEIGHT = 1000, 190
+#: From the axis up: what needs attention stands on a common base.
+STACK = ("block", "quarantine", "tag", "allow")
+LABELS = 6
+
+
+class Piece(NamedTuple):
+    action: str
+    top: float
+    height: float
+
+
+class Bar(NamedTuple):
+    left: float
+    width: float
+    pieces: list[Piece]
+    labelled: bool
+    time: int
+    actions: dict[str, int]
+
+
+class Chart(NamedTuple):
+    bars: list[Bar]
+    #: Each grid line's count and its distance from the top.
+    lines: list[tuple[int, float]]
+
+
+def chart(series: list[dict[str, Any]]) -> Chart:
+    step = _round_step(max(sum(point["actions"].values()) for point in series))
+    scale, slot = HEIGHT / (4 * step), WIDTH / len(series)
+    bars = []
+    for number, point in enumerate(series):
+        top, pieces = float(HEIGHT), []
+        for action in STACK:
+            if count := point["actions"][action]:
+                # One block among thousands must still show.
+                height = max(count * scale, 1)
+                top -= height
+                pieces.append(Piece(action, round(top, 1), round(height, 1)))
+        labelled = number % (len(series) // LABELS) == 0
+        left, width = round((number + 0.12) * slot, 1), round(0.76 * slot, 1)
+        bars.append(Bar(left, width, pieces, labelled, **point))
+    return Chart(bars, [(line * step, HEIGHT - line * HEIGHT / 4) for line in range(5)])
+
+
+def _round_step(highest: int) -> int:
+    """The smallest round number of which four reach `highest`."""
+    power: int = 10 ** int(math.log10(max(highest / 4, 1)))
+    return next(m * power for m in (1, 2, 3, 4, 5, 6, 8, 10) if 4 * m * power >= highest)

@@ -1,0 +1,34 @@
+"""Requests from block pages."""
+
+from dataclasses import asdict
+
+from rubricator.plugins.console.console import Answer, Console
+from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.views.log import describe
+from rubricator.plugins.store.errors import NotFoundError
+
+
+def listing(console: Console, given: Given) -> Answer:
+    limit = given.limit()
+    console.catch_up()
+    found = console.store.reviews.newest(limit + 1, given.number("before"))
+    return {
+        "reviews": [
+            asdict(review) | {"decision": _decision(console, review.reference)}
+            for review in found[:limit]
+        ],
+        "next": found[limit - 1].time if len(found) > limit else None,
+    }
+
+
+def close(console: Console, given: Given) -> Answer:
+    console.store.reviews.close(given.text("reference"))
+    return {"done": "The request is closed."}
+
+
+def _decision(console: Console, reference: str) -> Answer | None:
+    """What was blocked comes from our log, never from the person who asks."""
+    try:
+        return describe(console.store.log.get(reference))
+    except NotFoundError:
+        return None
