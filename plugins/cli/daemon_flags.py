@@ -14,7 +14,13 @@ from rubricator.plugins.cli.flags import ConfigFlag
 from rubricator.plugins.runtime.address import Address, Network
 from rubricator.plugins.runtime.frontends import FRONT_ENDS
 from rubricator.plugins.runtime.plan import SERVED
-from rubricator.plugins.runtime.settings import Sources, from_flag, gather, options_of
+from rubricator.plugins.runtime.settings import (
+    Sources,
+    from_flag,
+    gather,
+    options_of,
+    variable_name,
+)
 from rubricator.plugins.runtime.values import is_list, item_type
 
 _METAVARS = {Address: "H:P", Path: "PATH", int: "N", float: "N", Network: "NETWORK", str: "TEXT"}
@@ -56,7 +62,7 @@ def app_with(flags: list[Flag], summary: str, action: Callable[[Sources], None])
             for name, annotation in annotations.items()
         ]
     )
-    app = typer.Typer(rich_markup_mode="markdown")
+    app = typer.Typer(rich_markup_mode=None)
     app.command(help=summary)(command)
     return app
 
@@ -96,22 +102,27 @@ def _annotation(flag: Flag) -> Any:
     is_choice = isinstance(kind, type) and issubclass(kind, Enum)
     option = typer.Option(
         f"--{name}/--no-{name}" if kind is bool else f"--{name}",
-        help=flag.field.metadata["help"],
+        help=_help(flag),
         metavar="|".join(kind) if is_choice else _METAVARS.get(kind),
-        show_default=_shown_default(flag),
-        rich_help_panel=flag.section or None,
+        show_default=False,
     )
     if is_list(declared):
         return Annotated[list[str] | None, option]
     return Annotated[bool | None, option] if kind is bool else Annotated[str | None, option]
 
 
-def _shown_default(flag: Flag) -> str | bool:
+def _help(flag: Flag) -> str:
+    default = _shown_default(flag)
+    notes = variable_name(flag.section, flag.field.name) + (default and f"; default: {default}")
+    return f"{flag.field.metadata['help']} [{notes}]"
+
+
+def _shown_default(flag: Flag) -> str:
     default = flag.field.default
     if not flag.on_by_default:
         return "off"
     if default is MISSING or not default:
-        return False
+        return ""
     if isinstance(default, tuple):
         return ",".join(map(str, default))
     return "on" if default is True else str(default)

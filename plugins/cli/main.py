@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from rubricator.classifier.errors import RubricatorError
+from rubricator.plugins.printable import printable
 
 _DAEMONS = {
     "serve": "Run the proxy, the SMTP daemon and the console together.",
@@ -106,6 +107,4 @@ def _show_version(asked: bool) -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    # File names may hold escape sequences, which a terminal would obey.
-    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
-    sys.exit(shown)
+    sys.exit(printable(message, lines=True))

@@ -137,7 +137,7 @@ def _relay(plan: Plan) -> str:
 def _authority(state: Path) -> str:
     from rubricator.plugins.web.proxy import authority
 
-    if not authority.folder(state).exists():
+    if not any(authority.folder(state).glob("*.pem")):
         return f"it {_MADE_LATER}"
     if problem := authority.problem(state):
         raise RubricatorError(problem)

@@ -5,13 +5,17 @@ import gc
 import logging
 import os
 import resource
+import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.runtime.frontends import FRONT_ENDS
+from rubricator.plugins.runtime.memory import rehearse, release_compiler
 from rubricator.plugins.runtime.plan import Plan
 from rubricator.plugins.runtime.sockets import bound_address, listen_for_workers
 from rubricator.plugins.runtime.state import claiming, make_state
@@ -27,6 +31,8 @@ def run_daemon(plan: Plan) -> None:
     """Serve until SIGTERM or SIGINT, then finish the work in hand."""
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("rubricator").setLevel(logging.INFO)
+    # Until the supervisor takes over. An orderly exit also ends the rehearsal.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _raise_open_file_limit()
     listeners = _bind(plan)
     plan = _with_real_ports(plan, listeners[0])
@@ -78,15 +84,25 @@ def _prepare(plan: Plan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
-    with Store.open(settings.state, settings.database, plan.store) as store:
-        try:
-            store.check()
-        except UnavailableError as error:
-            log.warning("filtering starts without the database: %s", error)
     for name, options in plan.front_ends.items():
         if prepare := getattr(FRONT_ENDS[name].service, "prepare", None):
             prepare(options, settings.state)
-    judge.model.warm_up()
+
+    def warm_up() -> None:
+        warm_up_readers()
+        judge.model.warm_up()
+
+    def check_store() -> None:
+        with Store.open(settings.state, settings.database, plan.store) as store:
+            store.check()
+
+    rehearse(warm_up, check_store)
+    warm_up()
+    release_compiler()
+    try:
+        check_store()
+    except UnavailableError as error:
+        log.warning("filtering starts without the database: %s", error)
     return judge
 
 

@@ -43,6 +43,15 @@ def test_mail_worker_loads_neither_the_proxy_nor_training_libraries(daemon):
     assert not re.search(r"mitmproxy|sklearn|scipy/linalg|matplotlib", loaded)
 
 
+def test_first_start_keeps_the_compiler_out_of_the_daemons_memory(tmp_path):
+    empty_cache = {"NUMBA_CACHE_DIR": tmp_path / "cache"}
+    with Daemon("smtp", "--listen", "127.0.0.1:0", "--state", tmp_path, env=empty_cache) as daemon:
+        resident = {each.path: each.rss for each in psutil.Process(daemon.pid).memory_maps()}
+    [llvm] = [size for path, size in resident.items() if "libllvmlite" in path]
+    assert llvm < 30e6
+    assert not any("scipy/linalg" in path for path in resident)
+
+
 def test_open_file_limit_is_as_high_as_allowed(daemon):
     soft, hard = psutil.Process(daemon.workers()[0]).rlimit(psutil.RLIMIT_NOFILE)
     assert soft == hard
