@@ -1,0 +1,1 @@
+"""From a document or a URL to numbers. Training and serving share all of it."""
