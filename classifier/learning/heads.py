@@ -1,7 +1,7 @@
 """Fitting the heads: cell-weighted cross-entropy, minimised by Adam on small batches."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,11 @@ class HeadSettings:
     #: Where blocks of k inputs begin whose i-th column is already a score for topic i. Each
     #: block gets one unpenalised weight for all topics, so rare topics borrow it from common ones.
     score_blocks: tuple[int, ...] = ()
+    #: Networks averaged into one. Every second one goes without the shared weights, so that
+    #: they err differently.
+    members: int = 1
+    #: Scale each column to unit variance. Without it they are only centred, and should be near it.
+    standardise: bool = True
     epochs: int = 15
     #: Small sets get more epochs, to make up this many steps.
     min_steps: int = 300
@@ -46,31 +51,46 @@ def fit_heads(
     settings: HeadSettings = DEFAULTS,
     rows: Rows | None = None,
 ) -> Heads:
-    """Fit on all rows of `inputs` (n, d), or on `rows`. The columns may have any scale."""
+    """Fit on all rows of `inputs` (n, d), or on `rows`."""
     if len(inputs) != len(labels):
         raise ValueError(f"{len(inputs)} rows of inputs, but {len(labels)} of labels")
     rows = np.arange(len(labels)) if rows is None else rows
     standard, labels = floats(inputs[rows]), labels.take(rows)
-    centre, scale = _standardise(standard, labels.targets.shape[1], settings.score_blocks)
-    network = _Network(standard.shape[1], labels, settings)
-    per_epoch = math.ceil(len(rows) / settings.batch)
+    centre, scale = _standardise(standard, labels.targets.shape[1], settings)
+    members = []
+    for member in range(settings.members):
+        blocks = () if member % 2 else settings.score_blocks
+        own = replace(settings, seed=settings.seed + member, score_blocks=blocks)
+        members.append(_train(standard, labels, own).heads(centre, scale))
+    return Heads(
+        np.mean([heads.linear for heads in members], axis=0),
+        np.mean([heads.bias for heads in members], axis=0),
+        np.hstack([heads.hidden for heads in members]),
+        np.hstack([heads.hidden_bias for heads in members]),
+        floats(np.vstack([heads.output for heads in members]) / len(members)),
+    )
+
+
+def _train(inputs: Floats, labels: Labels, settings: HeadSettings) -> "_Network":
+    network = _Network(inputs.shape[1], labels, settings)
+    per_epoch = math.ceil(len(inputs) / settings.batch)
     epochs = max(settings.epochs, math.ceil(settings.min_steps / per_epoch))
     for epoch in range(epochs):
-        batches = np.array_split(network.random.permutation(len(rows)), per_epoch)
+        batches = np.array_split(network.random.permutation(len(inputs)), per_epoch)
         for step, batch in enumerate(batches, epoch * per_epoch):
-            slopes = network.slopes(standard[batch], labels.targets[batch], labels.weights[batch])
+            slopes = network.slopes(inputs[batch], labels.targets[batch], labels.weights[batch])
             network.step(slopes, step + 1, settings.rate * (1 - step / (epochs * per_epoch)))
-    return network.heads(centre, scale)
+    return network
 
 
-def _standardise(inputs: Floats, topics: int, blocks: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _standardise(inputs: Floats, topics: int, settings: HeadSettings) -> tuple[Floats, Floats]:
     """Centre and scale in place. A block shares one scale, so that its weight can be shared."""
     centre = floats(inputs.mean(axis=0, dtype=np.float64))
     inputs -= centre
     variance = np.einsum("ij,ij->j", inputs, inputs, dtype=np.float64) / len(inputs)
-    for start in blocks:
+    for start in settings.score_blocks:
         variance[start : start + topics] = variance[start : start + topics].mean()
-    scale = floats(np.where(variance > 1e-12, np.sqrt(variance), 1))
+    scale = floats(np.where(settings.standardise & (variance > 1e-12), np.sqrt(variance), 1))
     inputs /= scale
     return centre, scale
 

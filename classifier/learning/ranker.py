@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rubricator.classifier.learning.heads import HeadSettings, fit_heads
 from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.learning.logistic import fit_calibration, fit_pairs
-from rubricator.classifier.learning.threshold import fit_threshold
+from rubricator.classifier.learning.threshold import fit_threshold, rescale_threshold
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.ranking.heads import Heads
 from rubricator.classifier.ranking.ranker import MAX_LOGIT, Ranker
@@ -24,7 +24,7 @@ class RankerSettings:
     heads: HeadSettings = field(default_factory=HeadSettings)
     folds: int = 4
     #: How hard the pair classifiers are drawn towards what the heads imply.
-    pair_shrinkage: float = 30.0
+    pair_shrinkage: float = 10.0
     calibration_shrinkage: float = 2.0
     #: The share of topics that the vote lets through; 1 turns the shortcut off.
     shortlist: float = 1 / 3
@@ -88,5 +88,6 @@ def tune_ranker(
         bounds=bounds,
         shortlist=shortlist_size(ranked, settings.shortlist),
     )
-    relevances = uncut.rank_logits(logits).relevances[:, :ranked]
-    return replace(uncut, threshold=fit_threshold(relevances, rivals))
+    held = uncut.rank_logits(logits)
+    threshold = fit_threshold(held.relevances[:, :ranked], rivals)
+    return replace(uncut, threshold=rescale_threshold(threshold, bounds, held, labels))

@@ -22,6 +22,9 @@ class SparseSettings:
     cost: float = 1.0
     #: Squared hinge loss. Without it, ridge regression on targets of -1 and 1.
     hinge: bool = True
+    #: Penalise a feature less for the topics that its presence tells apart; see `_freedoms`.
+    #: It helps where a few words give a topic away, and takes about twice the time.
+    focus: bool = False
     epochs: int = 8
     seed: int = 0
 
@@ -51,6 +54,7 @@ def fit_linear(
     topics = labels.targets.shape[1]
     model = Linear(np.zeros((features.shape[1], topics), np.float32), np.zeros(topics, np.float32))
     matrix = features.indptr, features.indices, floats(features.data)
+    freedoms = _freedoms(features[rows], labels.take(rows)) if settings.focus else model.weights[:0]
     duals = np.zeros_like(labels.targets)
     random = np.random.default_rng(settings.seed)
     for _ in range(settings.epochs):
@@ -61,6 +65,7 @@ def fit_linear(
             labels.weights,
             float(settings.cost),
             settings.hinge,
+            freedoms,
             duals,
             model.weights,
             model.bias,
@@ -92,6 +97,22 @@ def fit_latent(features: csr_array, dimensions: int, seed: int = 0) -> Floats:
     return floats(directions @ floats(rotation[:, strongest] / np.sqrt(energies[strongest])))
 
 
+def _freedoms(features: csr_array, labels: Labels) -> Floats:
+    """The prior variance of each weight: the size of its smoothed log-count ratio.
+
+    After Wang and Manning, "Baselines and Bigrams", ACL 2012. Each topic's are scaled to leave
+    its rows about as long as they were, so that `cost` means the same.
+    """
+    positive = labels.weights * labels.targets
+    negative = labels.weights - positive
+    odds = (negative.sum(axis=0) + 0.5) / (positive.sum(axis=0) + 0.5)
+    present = (features != 0).astype(np.float32).T
+    ratios = (present @ positive + 1) * odds / (present @ negative + odds)
+    freedoms = np.abs(np.log(ratios)) + np.float32(0.05)
+    energy = features.power(2).T @ (positive + np.float32(1 / len(labels))) + np.float32(1e-12)
+    return floats(freedoms * (energy.sum(axis=0) / (energy * freedoms).sum(axis=0)))
+
+
 #: The bias is the weight of a constant feature with this square. Were it as long as a whole row,
 #: every step would jolt all other rows' scores and descent would need many more epochs.
 _BIAS_SQUARE = 0.1
@@ -105,6 +126,7 @@ def _descend(
     cell_weights: Floats,
     cost: float,
     hinge: bool,
+    freedoms: Floats,
     duals: Floats,
     weights: Floats,
     bias: Floats,
@@ -113,19 +135,23 @@ def _descend(
     starts, columns, values = matrix
     topics = len(bias)
     scores, steps = np.empty(topics, np.float32), np.empty(topics, np.float32)
+    squares, even = np.empty(topics, np.float32), np.ones((1, topics), np.float32)
+    focus = len(freedoms) > 0
+    freedoms = freedoms if focus else even
     for row in order:
-        square = _BIAS_SQUARE
         for k in range(topics):
-            scores[k] = bias[k]
+            scores[k], squares[k] = bias[k], _BIAS_SQUARE
         for entry in range(starts[row], starts[row + 1]):
             value, line = values[entry], weights[columns[entry]]
-            square += value * value
+            free = freedoms[columns[entry] if focus else 0]
             for k in range(topics):
                 scores[k] += value * line[k]
+                squares[k] += value * value * free[k]
         for k in range(topics):
             target, old = targets[row, k], duals[row, k]
             scale = 2.0 * cost * cell_weights[row, k]
-            new = old + (scale * (2.0 * target - 1.0 - scores[k]) - old) / (scale * square + 1.0)
+            slope = scale * (2.0 * target - 1.0 - scores[k]) - old
+            new = old + slope / (scale * squares[k] + 1.0)
             # Only a certain label may be overshot for free; a soft one is a value to hit.
             if hinge and ((target == 1 and new < 0) or (target == 0 and new > 0)):
                 new = 0.0
@@ -133,5 +159,6 @@ def _descend(
             bias[k] += _BIAS_SQUARE * steps[k]
         for entry in range(starts[row], starts[row + 1]):
             value, line = values[entry], weights[columns[entry]]
+            free = freedoms[columns[entry] if focus else 0]
             for k in range(topics):
-                line[k] += value * steps[k]
+                line[k] += value * steps[k] * free[k]

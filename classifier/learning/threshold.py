@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.ranking.ranker import Ranking, assign
 
 #: Relevances sum to 1, so without a penalty the weights and the intercept are not unique.
 _RIDGE = 1.0
@@ -42,3 +43,20 @@ def fit_threshold(relevances: Floats, labels: Labels) -> Floats:
     penalty = np.diag([_RIDGE] * relevances.shape[1] + [1e-6])
     cuts = best_cuts(relevances, labels, 0.0, 1.0)
     return floats(np.linalg.solve(weighted @ design + penalty, weighted @ cuts))
+
+
+def rescale_threshold(threshold: Floats, bounds: Floats, held: Ranking, labels: Labels) -> Floats:
+    """Scale a threshold to the best micro-F1 less errors per true topic, on held-out rankings.
+
+    Least squares aims at the middle of each gap, and the many easy rows, whose gap is wide,
+    lift it over the second topics of the hard ones. F1 alone would buy recall with many errors.
+    """
+    positive = labels.weights * labels.targets
+    true = float(positive.sum()) + 1e-9
+
+    def quality(scale: float) -> float:
+        assigned = assign(held.merits, held.probabilities, floats(scale * threshold), bounds)
+        hits, given = float(positive[assigned].sum()), float(labels.weights[assigned].sum())
+        return 2 * hits / (given + true) - (given + true - 2 * hits) / true
+
+    return floats(max(np.linspace(1.0, 0.4, 13), key=quality) * threshold)

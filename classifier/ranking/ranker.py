@@ -100,14 +100,21 @@ def _sigmoid(logit: float) -> float:
 
 
 @compiled
-def above_threshold(merits: Floats, threshold: Floats, assigned: NDArray[np.bool_]) -> None:
-    """Mark the topics whose relevance exceeds the linear function of all relevances."""
+def assign(
+    merits: Floats, probabilities: Floats, threshold: Floats, bounds: Floats
+) -> NDArray[np.bool_]:
+    """Each row's topics: those above its threshold and their floor, or above their ceiling."""
+    assigned = np.empty(merits.shape, np.bool_)
     ranked = len(threshold) - 1
-    cut = threshold[ranked]
-    for k in range(ranked):
-        cut += threshold[k] * max(merits[k], 0.0)
-    for k in range(ranked):
-        assigned[k] = merits[k] > max(cut, 0.0)
+    for row in range(len(merits)):
+        cut = threshold[ranked]
+        for k in range(ranked):
+            cut += threshold[k] * max(merits[row, k], 0.0)
+        for k in range(merits.shape[1]):
+            probability = probabilities[row, k]
+            above = merits[row, k] > max(cut, 0.0) and probability >= bounds[0, k]
+            assigned[row, k] = above or probability > bounds[1, k]
+    return assigned
 
 
 @compiled
@@ -122,7 +129,6 @@ def _rank(
 ) -> tuple[Floats, NDArray[np.bool_], Floats]:
     ranked, topics = len(counts), logits.shape[1]
     probabilities = np.empty(logits.shape, np.float32)
-    assigned = np.ones(logits.shape, np.bool_)
     merits = np.zeros(logits.shape, np.float32)
     z, q = np.empty(topics, np.float32), np.empty(ranked, np.float32)
     margins = np.empty((ranked, ranked), np.float32)
@@ -136,8 +142,4 @@ def _rank(
             for j in range(ranked):
                 margins[k, j] = pairs[0, k, j] + pairs[1, k, j] * log_q + pairs[2, k, j] * z[j]
         compare(margins, counts, q, shortlist, merits[row])
-        above_threshold(merits[row], threshold, assigned[row])
-        for k in range(topics):
-            assigned[row, k] &= probabilities[row, k] >= bounds[0, k]
-            assigned[row, k] |= probabilities[row, k] > bounds[1, k]
-    return probabilities, assigned, merits
+    return probabilities, assign(merits, probabilities, threshold, bounds), merits

@@ -1,0 +1,1 @@
+"""Measuring and comparing methods and representations."""
