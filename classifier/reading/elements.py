@@ -18,25 +18,27 @@ MAX_DEPTH = 2048
 
 # An element's description: its slot, then its unit's mark, then these traits.
 _MARK_SHIFT = 8
-VOID, RAW, MARGINAL, UNSHOWN, TABLE_PART, ENDS_ITS_LIKE, FRAME, IN_SVG = (
+VOID, RAW, MARGINAL, UNSHOWN, TABLE_PART, ENDS_ITS_LIKE, FRAME, ONLY_HTML = (
     1 << bit for bit in range(16, 24)
 )
 
 # Names in one group share a slot: the end tag of one closes any of them.
 _GROUPS = """
-    table tr td,th p li,dd,dt ul,ol,dl,menu h1,h2,h3,h4,h5,h6 a svg,math title meta base img,area
-    form iframe,frame main article header script,style,noembed noscript,noframes textarea,xmp
-    plaintext option tbody,thead,tfoot caption html,head,body br,hr
+    table td,th p li,dd,dt ul,ol,dl,menu a title meta base img,area form iframe,frame main article
+    header script,style,noembed noscript,noframes textarea,xmp plaintext svg math foreignobject,desc
+    mi,mo,mn,ms,mtext br tr h1,h2,h3,h4,h5,h6 option tbody,thead,tfoot caption html,head,body hr
     input,link,wbr,source,track,embed,col,param,basefont,bgsound,keygen,image
     div section nav footer aside select template datalist dialog button label blockquote pre center
     address figure figcaption fieldset legend details summary hgroup
-    span b i u s em strong font small big sub sup code tt
+    span b i u s em strong font small big sub sup code tt nobr listing ruby strike var
 """
 _SLOTS = {name: slot for slot, group in enumerate(_GROUPS.split(), 1) for name in group.split(",")}
-TABLE, ROW, CELL, PARAGRAPH, ITEM, LIST, HEADING, ANCHOR, SVG, TITLE, META, BASE, IMAGE = range(
-    1, 14
-)
-FORM, IFRAME, MAIN, ARTICLE, HEADER, SCRIPT, NOSCRIPT, TEXTAREA, PLAINTEXT = range(14, 23)
+TABLE, PARAGRAPH, ITEM, LIST, ANCHOR = (_SLOTS[name] for name in ("table", "p", "li", "ul", "a"))
+TITLE, META, BASE, IMAGE = (_SLOTS[name] for name in ("title", "meta", "base", "img"))
+FORM, IFRAME, MAIN, ARTICLE = (_SLOTS[name] for name in ("form", "iframe", "main", "article"))
+HEADER, SCRIPT, NOSCRIPT = (_SLOTS[name] for name in ("header", "script", "noscript"))
+TEXTAREA, PLAINTEXT, BREAK = (_SLOTS[name] for name in ("textarea", "plaintext", "br"))
+SVG, MATH, _HTML_IN_SVG, _HTML_IN_MATH = (_SLOTS[name] for name in ("svg", "math", "desc", "mi"))
 _FIRST_UNKNOWN, _SLOT_COUNT = 128, 256
 
 _BLOCKS = """
@@ -53,13 +55,16 @@ _TRAITS = {
     # Pages hide <body> until a script has run, so it is never opened and passes nothing on.
     VOID: "meta base img area frame br hr html head body input link wbr source track embed col"
     " param basefont bgsound keygen image",
-    RAW: "script style noembed title textarea xmp iframe",
+    RAW: "script style noembed title textarea xmp iframe plaintext",
     MARGINAL: "nav header footer aside menu select dialog",
     UNSHOWN: "template datalist",
     TABLE_PART: "tr td th tbody thead tfoot caption",
     ENDS_ITS_LIKE: "tr td th tbody thead tfoot li dd dt option a button h1 h2 h3 h4 h5 h6",
     FRAME: "table tr tbody thead tfoot",
-    IN_SVG: "a svg math title script style image",
+    # These end SVG and MathML (HTML standard, 13.2.6.5).
+    ONLY_HTML: "b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head"
+    " hr i img li listing menu meta nobr ol p pre ruby s small span strong strike sub sup table tt"
+    " u ul var",
 }
 
 
@@ -85,7 +90,7 @@ def empty_stack() -> Stack:
 
 @inner
 def describe(key: int) -> int:
-    return look_up(_ELEMENTS, key) or (_FIRST_UNKNOWN + abs(key) % (_FIRST_UNKNOWN - 1)) | IN_SVG
+    return look_up(_ELEMENTS, key) or _FIRST_UNKNOWN + abs(key) % (_FIRST_UNKNOWN - 1)
 
 
 @inner
@@ -126,11 +131,34 @@ def depth_of(stack: Stack, slot: int) -> int:
 
 
 @inner
+def foreign_depth(stack: Stack) -> int:
+    """The depth of the SVG or MathML element whose rules apply here, or 0 in HTML."""
+    svg, math = int(stack[SVG, INNERMOST]), int(stack[MATH, INNERMOST])
+    if svg > math:
+        return svg if svg > max(stack[_HTML_IN_SVG, INNERMOST], stack[TITLE, INNERMOST]) else 0
+    return math if math > stack[_HTML_IN_MATH, INNERMOST] else 0
+
+
+@inner
+def has_foreign(stack: Stack) -> bool:
+    return bool(stack[SVG, INNERMOST] or stack[MATH, INNERMOST])
+
+
+@inner
+def leave_foreign(stack: Stack, depth: int) -> int:
+    while foreign_depth(stack):
+        depth = close_from(stack, depth, foreign_depth(stack))
+    return depth
+
+
+@inner
 def close_implied(stack: Stack, depth: int, element: int) -> int:
     """Close what this element's start tag ends (HTML standard, 13.1.2.4)."""
     slot = slot_of(element)
-    if not element & IN_SVG and stack[SVG, INNERMOST]:
-        depth = close_from(stack, depth, stack[SVG, INNERMOST])
+    if element & ONLY_HTML:
+        depth = leave_foreign(stack, depth)
+    elif foreign_depth(stack):
+        return depth
     if element & ENDS_ITS_LIKE:
         like = depth_of(stack, slot)
         if like and (slot != ITEM or like > stack[LIST, INNERMOST]):

@@ -1,17 +1,14 @@
 """The few header fields that reading needs, taken as leniently as mail programs take them."""
 
 import binascii
-import codecs
 import re
-from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
-from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
+from rubricator.classifier.reading.charsets import decode_text
+from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, one_line
 
-from rubricator.classifier.reading.text import one_line
-
-#: Of one field, once its white space is collapsed.
-MAX_FIELD_BYTES = 16_384
+#: Of one field, once its white space is collapsed. Postfix cuts a field at 102,400.
+MAX_FIELD_BYTES = 128_000
 
 _FIELD = re.compile(
     rb"\n(content-(?:type|transfer-encoding|disposition)|subject|from|reply-to)[ \t]*:"
@@ -23,12 +20,9 @@ _PARAMETER = re.compile(
 )
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
 _NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
-_PADDING = re.compile(rb"=+")
 _ANGLE_ADDRESS = re.compile(r"<([^<>]*+)>")
 _BARE_ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:"@]++@[^\s<>(),;:"]++')
-_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-# Browsers refuse these, and so does w3lib, but mail programs read them.
-_MAIL_ONLY_CHARSETS = {"utf-7", "iso2022_kr", "hz", "utf-32", "utf-32-le", "utf-32-be", "utf-16"}
+_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\([^()]*+\)')
 _MAX_BASE64_RUNS = 10_000
 
 
@@ -71,37 +65,12 @@ def _joined(pieces: list[tuple[bytes, bytes]]) -> bytes:
     return decode_text(b"".join(values), charset).encode("utf-8", "replace")
 
 
-@lru_cache(maxsize=256)
-def _codec_of(charset: bytes) -> str | None:
-    label = charset.decode("ascii", "ignore").strip("\"' ").partition(" ")[0].replace("\0", "")
-    try:
-        name = codecs.lookup(label).name
-    except LookupError:
-        return resolve_encoding(label)
-    # "us-ascii" is what programs write when they do not know.
-    return (
-        name
-        if name in _MAIL_ONLY_CHARSETS
-        else None
-        if name == "ascii"
-        else resolve_encoding(label) or resolve_encoding(name)
-    )
-
-
-def decode_text(data: bytes, charset: bytes) -> str:
-    """Decode by the declared charset, or else by what the bytes look like."""
-    codec = _codec_of(charset[:40])
-    if codec in _MAIL_ONLY_CHARSETS:
-        return data.decode(codec, "replace")
-    return to_unicode(data, codec) if codec else html_to_unicode(None, data)[1]
-
-
 def decode_base64(data: bytes) -> bytes:
     """Decode past stray characters, missing padding and padding in the middle."""
-    runs = _PADDING.split(data.translate(None, _NOT_BASE64), _MAX_BASE64_RUNS)
+    runs = data.translate(None, _NOT_BASE64).split(b"=", _MAX_BASE64_RUNS)
     runs[-1] = runs[-1].replace(b"=", b"")
     return b"".join(
-        binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs
+        binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs if run
     )
 
 
@@ -133,12 +102,12 @@ def _raw(data: bytes, charset: bytes) -> str:
 
 def read_address(field: bytes, charset: bytes = b"") -> tuple[str, str]:
     """The first mailbox's display name and address. An address in the name is not the address."""
-    text = one_line(_raw(field, charset))
+    text = one_line(_raw(field, charset), MAX_FIELD_BYTES)
     unquoted = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), text)
     found = _ANGLE_ADDRESS.search(unquoted) or _BARE_ADDRESS.search(unquoted)
     found = found or _ANGLE_ADDRESS.search(text)
     if not found:
         return decode_words(text.encode()).strip('" '), ""
     name = text[: found.start()].strip() or text[found.end() :].partition(",")[0].strip("() ")
-    address = text[found.start() : found.end()].strip("<> ").lower()
+    address = text[found.start() : found.end()].strip("<> ").lower()[:MAX_LINE_CHARACTERS]
     return decode_words(name.encode()).replace('\\"', '"').strip('" '), address

@@ -255,5 +255,7 @@ def _read_records(path: str, lines: Iterator[bytes]) -> Inputs:
             yield Unreadable(f"{path}:{number}", f"not JSON: {error.msg} (column {error.colno})")
         except UnicodeDecodeError:
             yield Unreadable(f"{path}:{number}", "not UTF-8: save the file as UTF-8")
-        except (InputError, ValueError, RecursionError) as error:
+        except RecursionError:
+            yield Unreadable(f"{path}:{number}", "the JSON is nested too deeply")
+        except (InputError, ValueError) as error:
             yield Unreadable(f"{path}:{number}", str(error))

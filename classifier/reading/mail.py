@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 
 from rubricator.classifier.document import BLOCK, HEADING, Document, Kind, MailFacts
+from rubricator.classifier.reading.charsets import decode_text
 from rubricator.classifier.reading.headers import (
-    decode_text,
     decode_words,
     read_address,
     read_parameters,
@@ -22,12 +22,14 @@ from rubricator.classifier.reading.links import (
     spread,
 )
 from rubricator.classifier.reading.markup import SHOWN, read_markup
-from rubricator.classifier.reading.mime import MAX_PARTS, MESSAGE_TYPES, Part, PartWalker
+from rubricator.classifier.reading.mime import MESSAGE_TYPES, Budget, Part, PartWalker
 from rubricator.classifier.reading.streams import MAX_TEXT_BYTES
 from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, cut_into_units, to_utf8
 
 #: Of an attached log, table or other plain text.
 MAX_ATTACHED_TEXT_BYTES = 256_000
+#: Of text and links in all parts together. One part cannot use it up.
+MAX_MAIL_CHARACTERS = 3 * MAX_TEXT_BYTES
 MAX_ATTACHMENT_NAMES = 200
 #: Forwarded messages in base64 or quoted-printable, one inside another. Each is decoded anew.
 MAX_ENCODED_DEPTH = 8
@@ -77,16 +79,15 @@ class _Reader:
     names: list[str] = field(default_factory=list)
     encrypted: bool = False
     partial: bool = False
-    parts_left: int = MAX_PARTS
+    budget: Budget = field(default_factory=Budget)
+    characters_left: int = MAX_MAIL_CHARACTERS
 
     def read(self, raw: bytes, depth: int = 0) -> None:
         if b"\n" not in raw:
             raw = raw.replace(b"\r", b"\n")
-        walker = PartWalker(raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), self.parts_left)
+        walker = PartWalker(raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), self.budget)
         for part in walker:
-            self.parts_left -= 1
             self._read_part(part, depth)
-        self.partial |= walker.partial
 
     def _read_part(self, part: Part, depth: int) -> None:
         if part.starts_message:
@@ -122,6 +123,9 @@ class _Reader:
         return name, disposition.lower().startswith(b"attachment")
 
     def _read_text(self, part: Part, media_type: bytes, is_attached: bool) -> None:
+        if self.characters_left < 0:
+            self.partial = True
+            return
         is_html = media_type in _HTML_TYPES
         is_attached |= media_type in (b"text/calendar", _HEADERS_ONLY)
         limit = MAX_ATTACHED_TEXT_BYTES if is_attached and not is_html and self.body else None
@@ -136,6 +140,7 @@ class _Reader:
         else:
             text, partial = cut_into_units(self._without_armour(text))
             self.partial |= partial
+        self.characters_left -= len(text)
         text, links = split_written_links(text)
         self.links += links
         if is_attached:
@@ -152,6 +157,7 @@ class _Reader:
                 self.links.append(target)
                 self.anchors.append((shown[:MAX_LINE_CHARACTERS], target))
         self.hidden.append(markup.hidden)
+        self.characters_left -= sum(map(len, markup.links))
         self.partial |= markup.partial
         return markup.text
 
@@ -194,7 +200,7 @@ def read_mail(raw: bytes) -> Document:
         hidden=hidden,
         links=links,
         mail=facts,
-        partial=reader.partial or too_many or too_long,
+        partial=reader.partial or reader.budget.exceeded or too_many or too_long,
     )
 
 

@@ -1,10 +1,7 @@
 """Web pages, whole or cut off at any byte."""
 
-import codecs
-
-from w3lib.encoding import html_encoding, html_to_unicode
-
 from rubricator.classifier.document import BLOCK, Document
+from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.links import Resolver, page_sample
 from rubricator.classifier.reading.markup import read_markup
 from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, read_text, to_utf8
@@ -16,11 +13,12 @@ _WRAPPED_IN_MARGINS = 0.85
 def read_page(body: bytes, content_type: str = "", url: str = "") -> Document:
     """Read a body as plain text if its type says so, and otherwise as HTML."""
     body = bytes(body)
+    encoding = encoding_of(body, content_type)
     if content_type.lstrip().lower().startswith("text/plain"):
-        return read_text(html_to_unicode(content_type, body)[1], url)
+        return read_text(decode(body, encoding), url)
     # Most pages are UTF-8 already, and decoding one would cost half as much as reading it.
-    if codecs.lookup(html_encoding(content_type, body)).name != "utf-8":
-        body = to_utf8(html_to_unicode(content_type, body)[1])
+    if encoding != "utf-8":
+        body = to_utf8(decode(body, encoding))
     return _read(body, url)
 
 

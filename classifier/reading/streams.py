@@ -73,7 +73,8 @@ def write(
 ) -> None:
     length, promised = marks[stream, LENGTH], marks[stream, PROMISED]
     room = buffers.shape[1] - _HEADROOM
-    after_invisible = False
+    # Where the last character starts, if it is invisible.
+    invisible_from = 0
     while at < end:
         code = data[at] + 0
         if code >= 128:
@@ -86,12 +87,13 @@ def write(
             # Browsers drop NUL, so it must not split a word.
             if promised == 0 and code != 0:
                 promised = SPACE
+            length, invisible_from = invisible_from or length, 0
             continue
         # One invisible character inside a word is a sign of spam; runs of them are padding.
         invisible = is_invisible(code)
-        if invisible and (after_invisible or promised != 0 or length == 0):
+        if invisible and (invisible_from or promised != 0 or length == 0):
             continue
-        after_invisible = invisible
+        invisible_from = length if invisible else 0
         if length > room:
             marks[stream, FULL] = 1
             break

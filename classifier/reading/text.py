@@ -1,5 +1,7 @@
 """Plain text: paragraphs and list items become units, and wrapped lines are joined."""
 
+import re
+
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.links import Resolver, page_sample, split_written_links
@@ -21,6 +23,7 @@ MAX_LINE_CHARACTERS = 2000
 
 # Mail programs wrap at 60 to 80 columns. A shorter or longer line ended where its writer chose.
 _SHORTEST_WRAPPED, _LONGEST_WRAPPED = 50, 100
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]+")
 _NEWLINE, _QUOTE_MARK = b"\n>"
 _BULLETS, _AFTER_NUMBER = tuple(b"-*+"), tuple(b".)")
 
@@ -46,9 +49,10 @@ def to_utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def one_line(text: str) -> str:
-    words = text.split(maxsplit=MAX_LINE_CHARACTERS)
-    return to_utf8(" ".join(words)[:MAX_LINE_CHARACTERS]).decode()
+def one_line(text: str, limit: int = MAX_LINE_CHARACTERS) -> str:
+    if not text.isprintable():
+        text = _CONTROLS.sub(" ", to_utf8(text).decode())
+    return " ".join(text.split(maxsplit=limit))[:limit]
 
 
 @inner

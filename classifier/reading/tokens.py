@@ -16,7 +16,9 @@ from rubricator.classifier.reading.scanning import (
 
 LESS, GREATER, SLASH, BANG, QUESTION = b"<>/!?"
 _DASH, _EQUALS, _QUOTE, _APOSTROPHE = b"-=\"'"
-_SCRIPT = key_of("script")
+_OPEN, _CLOSE = b"[]"
+_SCRIPT, _CDATA = key_of("script"), key_of("![cdata")
+CDATA_OPENING = len("<![CDATA[")
 
 
 @inner
@@ -80,6 +82,18 @@ def skip_comment(data: bytes, start: int, end: int) -> int:
 
 
 @inner
+def find_cdata_end(data: bytes, start: int, end: int) -> int:
+    """Where the "]]>" of a CDATA section at `start` is, or 0 if none starts there."""
+    at = start + CDATA_OPENING
+    if at > end or data[at - 1] != _OPEN or key_between(data, start + 1, at - 1) != _CDATA:
+        return 0
+    at = find(data, GREATER, min(at + 2, end), end)
+    while at < end and not (data[at - 1] == _CLOSE and data[at - 2] == _CLOSE):
+        at = find(data, GREATER, at + 1, end)
+    return at - 2 if at < end else end
+
+
+@inner
 def _is_named(data: bytes, at: int, end: int, key: int, size: int) -> bool:
     return (
         at + size < end and ends_name(data[at + size]) and key_between(data, at, at + size) == key
@@ -98,18 +112,19 @@ def _find_comment_end(data: bytes, at: int, end: int) -> int:
 def find_end_tag(data: bytes, at: int, end: int, key: int, size: int) -> int:
     """Where the raw text of the element with that key and length of name ends."""
     # Between "<!--" and "-->", a script may hold a whole <script> element.
-    comment_end, nested = 0, False
-    at = find(data, LESS, at, end)
+    escaped = nested = False
+    passed, at = at, find(data, LESS, at, end)
     while at + 1 < end:
+        if escaped and _find_comment_end(data, passed, at) < at:
+            escaped = nested = False
         if data[at + 1] == SLASH:
             if _is_named(data, at + 2, end, key, size):
-                if not (nested and at < comment_end):
+                if not nested:
                     return at
                 nested = False
+        elif escaped:
+            nested = nested or _is_named(data, at + 1, end, key, size)
         elif key == _SCRIPT:
-            if at < comment_end:
-                nested = nested or _is_named(data, at + 1, end, key, size)
-            elif data[at + 1] == BANG and _two_dashes(data, at + 2, end):
-                comment_end, nested = _find_comment_end(data, at + 4, end), False
-        at = find(data, LESS, at + 1, end)
+            escaped = data[at + 1] == BANG and _two_dashes(data, at + 2, end)
+        passed, at = at, find(data, LESS, at + 1, end)
     return end

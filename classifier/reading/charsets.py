@@ -1,0 +1,45 @@
+"""Bytes to text, by w3lib: a byte order mark, the label, a <meta> tag, or else a guess."""
+
+import codecs
+from functools import lru_cache
+
+from w3lib.encoding import html_encoding, read_bom, resolve_encoding, to_unicode
+
+# Browsers refuse these, or read them another way, and so does w3lib. Mail programs read them.
+_MAIL_ONLY = {"utf-7", "iso2022_kr", "hz", "utf-16", "utf-32", "utf-32-le", "utf-32-be"}
+_LONGEST_LABEL = 40
+
+
+def encoding_of(data: bytes, content_type: str = "") -> str:
+    # frostwork 0.2.2, under w3lib, panics on input that ends just so, as a page's prefix may.
+    if data[-5:].lower() == b"<meta":
+        data += b" "
+    encoding = html_encoding(content_type, data)
+    # This one turns any document into a single character, which would leave it unread.
+    return "utf-8" if encoding == "replacement" else encoding
+
+
+def decode(data: bytes, encoding: str) -> str:
+    return to_unicode(data, encoding).removeprefix("\ufeff")
+
+
+def decode_text(data: bytes, charset: bytes) -> str:
+    """Decode a part of a message, given its `charset` parameter."""
+    codec = _codec_of(charset[:_LONGEST_LABEL])
+    if codec in _MAIL_ONLY:
+        return data.decode(codec, "replace")
+    return decode(data, codec if codec and not read_bom(data)[0] else encoding_of(data))
+
+
+@lru_cache(maxsize=256)
+def _codec_of(charset: bytes) -> str | None:
+    label = charset.decode("ascii", "ignore").strip("\"' ").partition(" ")[0].replace("\0", "")
+    try:
+        name = codecs.lookup(label).name
+    except LookupError:
+        name = label
+    if name in _MAIL_ONLY:
+        return name
+    codec = resolve_encoding(label) or resolve_encoding(name)
+    # "us-ascii" is what programs write when they do not know.
+    return None if name == "ascii" or codec == "replacement" else codec
