@@ -24,5 +24,5 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rubricator needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.13")'
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(VENV)/bin/pip install -qq --disable-pip-version-check --editable '.[dev]'
 	touch $@
