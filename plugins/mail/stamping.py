@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from email.header import Header
 
+from rubricator.classifier.reading.headers import decode_words
 from rubricator.policies.verdict import Action, Verdict
 
 #: RFC 5322 2.1.1.
@@ -50,11 +51,11 @@ class Stamp:
     def subject(self, value: bytes, line_end: bytes) -> bytes:
         """A Subject's value with the tag in front of it, once."""
         tag, old = self.verdict.subject_tag.strip(), value.lstrip(b" \t\r\n")
+        if decode_words(old[:MAX_LINE]).startswith(tag):
+            return old
         encoded = old.startswith(b"=?")
         # Readers drop the space between two encoded words (RFC 2047 6.2), so it goes inside ours.
         new = _as_value(tag + " " * (encoded and not tag.isascii())).replace(b"\n", line_end)
-        if old.startswith(new):
-            return old
         if not old:
             return new
         # A line that holds an encoded word may have 76 characters at most.

@@ -11,7 +11,7 @@ import ssl
 from collections import defaultdict
 from typing import Any, ClassVar, cast
 
-from aiosmtpd.smtp import SMTP, TLSSetupException
+from aiosmtpd.smtp import SMTP, TLSSetupException, syntax
 
 from rubricator.plugins.mail import replies
 from rubricator.plugins.mail.crowd import Crowd, Seat
@@ -86,6 +86,12 @@ class Conversation(SMTP):
             await self._writer.drain()
         except OSError:
             raise asyncio.CancelledError from None
+
+    @syntax("STARTTLS", when="tls_context")
+    async def smtp_STARTTLS(self, arg: str) -> None:
+        if self._tls_protocol:
+            return await self.push(bytes(replies.ALREADY_SECURE))
+        await super().smtp_STARTTLS(arg)
 
     async def handle_exception(self, error: Exception) -> str:
         """The connection ends, since what comes next might be the middle of a message."""

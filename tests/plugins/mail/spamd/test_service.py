@@ -1,0 +1,72 @@
+"""The protocol, where spamc does not lead."""
+
+import socket
+import zlib
+
+import pytest
+
+from rubricator.plugins.mail.spamd import request, service
+from rubricator.plugins.mail.spamd.options import SpamdOptions
+from tests.plugins.mail.support.serving import served
+from tests.support.samples import HAM, SPAM
+
+CHECK = b"CHECK SPAMC/1.5\r\n"
+
+
+@pytest.fixture
+def spamd(stack, tmp_path, sockets):
+    return stack.enter_context(served(service, SpamdOptions(sockets.listen), tmp_path))
+
+
+def ask(spamd, data):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(spamd.port)
+        client.sendall(data)
+        client.shutdown(socket.SHUT_WR)
+        with client.makefile("rb") as file:
+            return file.read()
+
+
+@pytest.mark.parametrize(
+    ("data", "start"),
+    [
+        (b"PING SPAMC/1.2\r\n", b"SPAMD/1.5 0 PONG\r\n"),
+        (CHECK + b"New-Header: 1\r\n\r\n" + SPAM, b"SPAMD/1.1 0 EX_OK\r\nSpam: True ; "),
+        (CHECK + b"Content-length: 0\r\n\r\n", b"SPAMD/1.1 0 EX_OK\r\nSpam: "),
+        (b"PROCESS SPAMC/1.2\r\n\r\n" + HAM, b"SPAMD/1.1 0 EX_OK\r\nContent-length: "),
+        (
+            CHECK + b"Compress: zlib\r\n\r\n" + zlib.compress(SPAM),
+            b"SPAMD/1.1 0 EX_OK\r\nSpam: True",
+        ),
+        (b"GET / HTTP/1.1\r\n\r\n", b"SPAMD/1.0 76 "),
+        (b"x" * 200_000, b"SPAMD/1.0 76 "),
+        (CHECK + b"A: b\r\n" * 200, b"SPAMD/1.0 76 "),
+        (CHECK + b"Content-length: -1\r\n\r\n", b"SPAMD/1.0 76 "),
+        (CHECK + b"Content-length: 9999\r\n\r\n" + HAM, b"SPAMD/1.0 76 "),
+        (CHECK + b"Compress: zlib\r\n\r\n" + zlib.compress(HAM)[:-9], b"SPAMD/1.0 65 "),
+        (CHECK + b"Compress: zlib\r\n\r\n" + zlib.compress(bytes(2_000_000)), b"SPAMD/1.0 65 "),
+        (b"TELL SPAMC/1.3\r\nMessage-class: spam\r\nSet: local\r\n\r\n" + HAM, b"SPAMD/1.0 77 "),
+    ],
+    ids=lambda value: ascii(value[:40]),
+)
+def test_each_request_gets_its_status(spamd, monkeypatch, data, start):
+    monkeypatch.setattr(request, "MAX_MESSAGE_BYTES", 1_000_000)
+
+    assert ask(spamd, data).startswith(start)
+    assert spamd.store.corrections.all() == []
+
+
+def test_skip_gets_no_answer(spamd):
+    assert ask(spamd, b"SKIP SPAMC/1.5\r\n") == b""
+
+
+def test_a_sender_cannot_choose_its_recipient_with_a_header(spamd):
+    raw = b"Received: by mx\nX-Envelope-To: a@pupils.example.org\n" + SPAM
+
+    assert b"action=tag" in ask(spamd, b"REPORT SPAMC/1.5\r\n\r\nFrom a Tue\n" + raw)
+
+
+def test_a_fault_of_ours_is_a_tempfail(spamd, monkeypatch):
+    monkeypatch.setattr(spamd.judge, "mail", lambda *_: 1 / 0)
+
+    assert ask(spamd, CHECK + b"\r\n" + HAM).startswith(b"SPAMD/1.0 75 ")
