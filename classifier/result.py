@@ -5,6 +5,21 @@ from typing import Literal
 
 THREATS = ("spam", "phishing")
 
+EvidenceKind = Literal["word", "episode", "link", "url", "sign"]
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """All that a correction needs of a document. Its text cannot be read back from it.
+
+    Both parts depend on the document alone, so they outlive a change of model.
+    """
+
+    #: Signed bytes; the cosine of two vectors grows with the words that the documents share.
+    vector: bytes
+    #: 16-bit min-hashes; the share of equal ones estimates the overlap of the documents' words.
+    fingerprint: bytes
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -16,12 +31,14 @@ class Result:
     link_topics: dict[str, int] = field(default_factory=dict)
     link_count: int = 0
     partial: bool = False
+    #: Made on the way for a page or a message. For a bare URL, ask `Model.sketch`.
+    sketch: Sketch | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """One thing in a document, and how far it moved a topic's log-odds."""
 
-    kind: Literal["word", "episode", "link", "url", "sign"]
+    kind: EvidenceKind
     text: str
     weight: float

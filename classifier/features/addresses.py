@@ -1,0 +1,212 @@
+"""A URL as character N-grams of its host and of its path. Nothing is ever fetched.
+
+The scheme, `www.` and a closing slash say only who wrote a URL down, so they are dropped.
+On a shared host the name that counts is the tenant's, never the platform's.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rubricator.classifier.compiled import compiled
+from rubricator.classifier.features.keys import EMPTY, Ints, extend, find, finish
+
+Bytes = NDArray[np.uint8]
+Codes = NDArray[np.uint16]
+
+#: Codes in a table of hosts. Those from `FIRST_LISTING` on number a set of topics.
+UNLISTED, SUFFIX, SHARED, FIRST_LISTING = range(4)
+LONGEST_HOST = 253
+#: The topic is plain from the start of a path; the rest is mostly tokens.
+LONGEST_PATH = 100
+MOST_GRAMS = 6 * LONGEST_HOST + 4 * LONGEST_PATH + 32
+SHORTEST_GRAM, LONGEST_GRAM, PATH_GRAM = 3, 6, 5
+
+_DOT, _SLASH, _COLON, _HYPHEN, _AT, _QUERY, _FRAGMENT, _BACKSLASH, _W = b"./:-@?#\\w"
+
+
+class Addresses(NamedTuple):
+    """Many URLs in one buffer, lower-cased and decoded."""
+
+    text: Bytes
+    ends: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, urls: Sequence[str]) -> "Addresses":
+        plain = [
+            (_decoded(url) if "%" in url or "--" in url else url).lower().encode(errors="replace")
+            for url in urls
+        ]
+        ends = np.fromiter(map(len, plain), np.int64, len(plain)).cumsum()
+        return cls(np.frombuffer(b"".join(plain), np.uint8), ends)
+
+
+def _decoded(url: str) -> str:
+    scheme, mark, rest = url.partition("://")
+    if not mark or not scheme.isalpha():
+        scheme, mark, rest = "", "", url
+    host, slash, path = rest.partition("/")
+    # Decoding must not turn `bank.example%2f@other.example` into a URL of the bank.
+    user, at, host = host.rpartition("@")
+    labels = ".".join(map(unicode_label, unquote(host).lower().split(".")))
+    return f"{scheme}{mark}{user}{at}{labels}{slash}{unquote(path[: 3 * LONGEST_PATH])}"
+
+
+def unicode_label(label: str) -> str:
+    if label.startswith("xn--") and len(label) < 64:
+        with suppress(UnicodeError):
+            return label[4:].encode("ascii").decode("punycode")
+    return label
+
+
+@compiled
+def host_key(text: Bytes) -> np.uint64:
+    """Hosts are keyed from the right, so that one pass meets all of their parent domains."""
+    state = EMPTY
+    for position in range(len(text) - 1, -1, -1):
+        state = extend(state, text[position])
+    return finish(state)
+
+
+@compiled
+def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
+    """Where the host starts and ends, and where the path starts."""
+    position = start
+    while position < end and 97 <= text[position] <= 122:
+        position += 1
+    if position + 2 < end and text[position] == _COLON and text[position + 1] == _SLASH:
+        start = position + 3
+    path = start
+    while path < end and text[path] not in (_SLASH, _QUERY, _FRAGMENT, _BACKSLASH):
+        if text[path] == _AT:
+            start = path + 1
+        path += 1
+    stop = start
+    while stop < path and text[stop] != _COLON:
+        stop += 1
+    if stop > start and text[stop - 1] == _DOT:
+        stop -= 1
+    triple = stop - start > 4 and text[start] == text[start + 1] == text[start + 2] == _W
+    if triple and text[start + 3] == _DOT:
+        start += 4
+    return max(start, stop - LONGEST_HOST), stop, path
+
+
+@compiled
+def look_up(
+    text: Bytes, start: int, end: int, buckets: Ints, tails: NDArray[np.uint32], codes: Codes
+) -> tuple[int, bool, int]:
+    """Where the host's public suffix starts, whether it is a shared one, and the host's listing.
+
+    The listing is that of the nearest listed parent below the suffix.
+    """
+    state, suffix, shared, listing = EMPTY, end, False, UNLISTED
+    for position in range(end - 1, start - 1, -1):
+        state = extend(state, text[position])
+        if position == start or text[position - 1] == _DOT:
+            row = find(buckets, tails, finish(state))
+            code = codes[row] if row >= 0 else SUFFIX if suffix == end else UNLISTED
+            if code >= FIRST_LISTING:
+                listing = code
+            elif code != UNLISTED:
+                suffix, shared, listing = position, code == SHARED, UNLISTED
+    return suffix, shared, listing
+
+
+@compiled
+def _row(state: np.uint64, rows: int) -> int:
+    return np.int64((finish(state) >> np.uint64(32)) * np.uint64(rows) >> np.uint64(32))  # type: ignore[return-value]
+
+
+@compiled
+def _sign(kind: int, value: int, rows: int) -> int:
+    return _row(extend(extend(EMPTY, 256 + kind), value), rows)
+
+
+@compiled
+def _folded(byte: np.uint8) -> int:
+    """Letters and digits stay; all else ends a token."""
+    return byte if byte >= 128 or 97 <= byte <= 122 or 48 <= byte <= 57 else _DOT  # type: ignore[return-value]
+
+
+@compiled
+def host_grams(
+    text: Bytes, start: int, suffix: int, end: int, shared: bool, rows: int, out: Ints
+) -> int:
+    """Write the rows of the name's N-grams, and of the host's shape; return how many."""
+    count, name_end = 0, max(start, suffix - 1)
+    for first in range(start - 1, name_end - 1):
+        state = EMPTY
+        for position in range(first, min(first + LONGEST_GRAM, name_end + 1)):
+            state = extend(state, _folded(text[position]) if start <= position < name_end else _DOT)
+            if position - first + 1 >= SHORTEST_GRAM:
+                out[count] = _row(state, rows)
+                count += 1
+    labels = hyphens = digits = consonants = longest_run = last_label = 0
+    shape, previous = extend(EMPTY, 256), 0
+    for position in range(start, name_end):
+        byte = text[position]
+        kind = 48 if 48 <= byte <= 57 else 97 if byte >= 97 else byte
+        labels += byte == _DOT
+        hyphens += byte == _HYPHEN
+        digits += kind == 48
+        last_label = 0 if byte == _DOT else last_label + 1
+        consonants = (
+            consonants + 1 if kind == 97 and byte not in (97, 101, 105, 111, 117, 121) else 0
+        )
+        longest_run = max(longest_run, consonants)
+        if kind != previous:
+            shape, previous = extend(shape, kind), kind
+    ending = extend(EMPTY, 257)
+    for position in range(end if shared else suffix, end):
+        ending = extend(ending, 48 if 48 <= text[position] <= 57 else text[position])
+    for state in (
+        shape,
+        ending,
+        extend(ending, min(labels, 3)),
+        extend(ending, 4 + min(last_label, 16)),
+    ):
+        out[count] = _row(state, rows)
+        count += 1
+    for kind, value in enumerate((labels, hyphens, digits, longest_run, (name_end - start) // 3)):
+        out[count] = _sign(2 + kind, min(value, 16), rows)
+        count += 1
+    return count
+
+
+@compiled
+def path_grams(text: Bytes, start: int, end: int, rows: int, out: Ints, count: int) -> int:
+    """Write the rows of the path's tokens and their N-grams after `count`; return the new count."""
+    if end > start and text[end - 1] == _SLASH:
+        end -= 1
+    end = min(end, start + LONGEST_PATH)
+    position, depth, before = start, 0, _SLASH
+    while position < end and text[position] != _FRAGMENT:
+        if _folded(text[position]) == _DOT:
+            before = text[position]
+            depth += before == _SLASH
+            position += 1
+            continue
+        first, digits, state = position, 0, extend(extend(EMPTY, 258), before)
+        while position < end and _folded(text[position]) != _DOT:
+            is_digit = text[position] <= 57
+            digits += is_digit
+            state = extend(state, 48 if is_digit else text[position])
+            position += 1
+        out[count] = _sign(8, position - first, rows) if digits > 4 else _row(state, rows)
+        count += 1
+        if digits <= 2:
+            for gram in range(first - 1, max(first, position + 2 - PATH_GRAM)):
+                state = EMPTY
+                for place in range(gram, min(gram + PATH_GRAM, position + 1)):
+                    state = extend(state, text[place] if first <= place < position else _DOT)
+                out[count] = _row(state, rows)
+                count += 1
+    if position > start:
+        out[count] = _sign(9, min(depth, 8), rows)
+        count += 1
+    return count

@@ -1,0 +1,90 @@
+"""Signs of deceit in a message that do not depend on its subject, language or age.
+
+Each is 0 where it is absent or cannot be told. Encryption, accents and language are no signs.
+"""
+
+import re
+from functools import cache, lru_cache
+
+import numpy as np
+from publicsuffixlist import PublicSuffixList
+
+from rubricator.classifier.document import Document, MailFacts
+from rubricator.classifier.features.words import Words
+from rubricator.classifier.ranking.arrays import Floats
+
+SIGNS = (
+    "a link shows one site and leads to another",
+    "the sender's name shows another domain",
+    "the sender's name matches its domain",
+    "replies go to another domain",
+    "links lead to the sender's own domain",
+    "an attachment that can run or pose as a web page",
+    "look-alike letters",
+    "invisible characters inside words",
+    "styled letters",
+    "links that look like phishing",
+    "a sender's domain that looks like phishing",
+)
+#: Signs are counted on this many links: more would say the same.
+_MOST_LINKS = 50
+_HOST = re.compile(r"(?:https?://)?(?:[^/?#@]*@)?([^/?#:\s]*)")
+_SHOWN_SITE = re.compile(r"(?:https?://|www\.)([\w.-]+\.[a-z]{2,})")
+_NAMED_SITE = re.compile(r"(?<![\w-])[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|gov|edu|de|ru|uk)\b")
+_NAME_WORD = re.compile(r"[a-z]{3,}")
+_RUNNABLE = (
+    *(".htm", ".html", ".shtml", ".svg", ".exe", ".scr", ".js", ".vbs", ".bat", ".lnk"),
+    *(".iso", ".img", ".rar", ".ace", ".arj", ".docm", ".xlsm"),
+)
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+@lru_cache(maxsize=4096)
+def _site(host: str) -> str:
+    return str(_suffixes().privatesuffix(host) or host)
+
+
+def _site_of(address: str) -> str:
+    """The registered domain of a URL or a mail address."""
+    match = _HOST.match(address)
+    return _site(match[1][-253:].lower()) if match else ""
+
+
+def sender_host(mail: MailFacts) -> str:
+    _, at, host = mail.sender_address.rpartition("@")
+    return host if at else ""
+
+
+def mail_signs(document: Document, words: Words, links: Floats, sender: float) -> Floats:
+    """`links` and `sender` are the log-odds that each link, and the sender's host, is phishing."""
+    mail = document.mail or MailFacts()
+    own, name = _site_of(sender_host(mail)), mail.sender_name[:200].lower()
+    named = _NAMED_SITE.search(name)
+    sites = [_site_of(link) for link in document.links[:_MOST_LINKS]]
+    brand = own.partition(".")[0]
+    signs = (
+        any(_misleads(shown, target, own) for shown, target in mail.anchors[:_MOST_LINKS]),
+        bool(own and named and _site_of(named[0]) != own),
+        any(word in brand for word in _NAME_WORD.findall(name)),
+        bool(own and mail.reply_to and _site_of(mail.reply_to) != own),
+        sites.count(own) / len(sites) if own and sites else 0,
+        any(each.lower().endswith(_RUNNABLE) for each in mail.attachments),
+        *(min(count, 3) / 3 for count in words.disguises.tolist()),
+        sum(map(_suspicion, links.tolist())) / len(links) if len(links) else 0,
+        _suspicion(sender) if own else 0,
+    )
+    return np.array(signs, np.float32)
+
+
+def _misleads(shown: str, target: str, own: str) -> bool:
+    claimed = _SHOWN_SITE.match(shown[:200].lower())
+    return claimed is not None and _site_of(target) not in (_site_of(claimed[1]), own)
+
+
+def _suspicion(log_odds: float) -> float:
+    """From 0 for an ordinary URL to 1 for a certain case."""
+    return min(max(log_odds + 2, 0) / 6, 1)

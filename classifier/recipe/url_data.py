@@ -1,0 +1,80 @@
+"""The labelled URLs, merged across their lists, and what each label does and does not prove."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.recipe.sources import Record, domain_of, host_and_path
+from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, URL_TOPICS
+
+#: Lists of games, shops and directories are full of such sites, so they prove nothing harmless.
+_SUSPECT = re.compile(
+    "casino|poker|bingo|slots|betting|roulette|gambl|lotto|porn|xxx|hentai|escort|jackpot"
+)
+#: Their label is that of one page, where other sources label a whole site.
+PAGE_SOURCES = frozenset({"reddit", "titles"})
+
+
+@dataclass(slots=True)
+class LabelledUrl:
+    host: str
+    path: str
+    topics: set[str] = field(default_factory=set)
+    sources: set[str] = field(default_factory=set)
+    #: A source vouches for it, and no list holds its host to be sensitive.
+    harmless: bool = False
+
+    @property
+    def url(self) -> str:
+        return self.host + self.path
+
+
+def merged_urls(records: Iterable[Record]) -> list[LabelledUrl]:
+    merged: dict[tuple[str, str], LabelledUrl] = {}
+    for record in records:
+        place = host_and_path(record["url"])
+        entry = merged.setdefault(place, LabelledUrl(*place))
+        topics = set(record["topics"])
+        if record["source"] in PAGE_SOURCES:
+            # An article on poker is not a gambling site, but its host may be.
+            topics -= {"gambling"}
+            entry.harmless |= bool(topics)
+        else:
+            entry.harmless = True
+        entry.topics |= topics
+        entry.sources.add(record["source"])
+    listed: dict[str, set[str]] = defaultdict(set)
+    for entry in merged.values():
+        if not entry.sources <= PAGE_SOURCES:
+            listed[entry.host] |= entry.topics & {*SENSITIVE}
+    for entry in merged.values():
+        suspect = listed[entry.host] or "phishing" in entry.topics or _SUSPECT.search(entry.host)
+        entry.harmless &= not suspect
+    return list(merged.values())
+
+
+def url_labels(entries: list[LabelledUrl]) -> Labels:
+    targets = floats([[topic in entry.topics for topic in URL_TOPICS] for entry in entries])
+    known = np.repeat(targets[:, :-1].any(axis=1, keepdims=True), len(URL_TOPICS), axis=1)
+    harmless = np.array([entry.harmless for entry in entries])
+    for topic in BLOCKED:
+        known[:, URL_TOPICS.index(topic)] = harmless
+    # Among themselves the lists are a fair guide to what a site is not.
+    adult, gambling = targets[:, 0] > 0, targets[:, 1] > 0
+    known[:, 0] |= gambling
+    known[:, 1] |= adult
+    known[:, -1] |= adult | gambling
+    return Labels.of(targets, known | (targets > 0), [domain_of(entry.host) for entry in entries])
+
+
+def balance(labels: Labels, power: float) -> Floats:
+    """Row weights that make topics equally common (`power` 1) or more nearly so."""
+    counts = labels.targets.sum(axis=0) + 1
+    of_topic = (counts.mean() / counts) ** power
+    labelled = labels.targets.sum(axis=1)
+    return floats(np.where(labelled, labels.targets @ of_topic / np.maximum(labelled, 1), 1))

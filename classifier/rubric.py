@@ -1,0 +1,105 @@
+"""A set of topics and the way from a document's cues to them.
+
+    terms -> TF-IDF -> a score for each topic \\
+    word pieces -> meaning ------------------- > dense vector -> heads -> pairs -> topics
+    the page's URL, or the message's signs -- /
+
+A model has several: the shipped topics, the threats in mail, and any that a user has added.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from rubricator.classifier.cues import Cues
+from rubricator.classifier.document import Kind
+from rubricator.classifier.features.keys import Ints
+from rubricator.classifier.features.representation import Representation
+from rubricator.classifier.features.rows import ByteRows
+from rubricator.classifier.features.signs import mail_signs
+from rubricator.classifier.features.vocabulary import Vocabulary
+from rubricator.classifier.features.words import ALL_UNITS, Bag, Terms, Words, bag_of, split_words
+from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.ranking.ranker import Ranker
+
+#: URL log-odds below this all say the same: nothing.
+_SILENT = -5.0
+_NOTHING = np.zeros(0, np.float32)
+
+
+class Extra(StrEnum):
+    """What the dense vector holds beside the text. Both need the shipped URL classifier."""
+
+    NONE = "none"
+    URL = "url"
+    SIGNS = "signs"
+
+    def inputs(self, cues: Cues) -> Floats:
+        if self is Extra.NONE:
+            return _NOTHING
+        scores = cues.url_scores[0]
+        if self is Extra.SIGNS:
+            phishing = scores.logits[:, -1]
+            return mail_signs(cues.document, cues.words, phishing[1:], float(phishing[0]))
+        # Not the listings: training pages are on listed hosts far more often than new ones.
+        lift: Floats = np.maximum(scores.guesses[0] - _SILENT, 0)
+        return lift if cues.document.url else lift * 0
+
+
+class Counted(NamedTuple):
+    words: Words
+    terms: Terms
+    bag: Bag
+
+
+def count_terms(cues: Cues, representation: Representation) -> Counted:
+    words = cues.words
+    if representation.units != ALL_UNITS:
+        words = split_words(cues.document, representation.units)
+    terms = representation.terms(words, cues.link_topics)
+    return Counted(words, terms, bag_of(terms.keys, terms.weights))
+
+
+def context_of(cues: Cues, extra: Extra) -> Floats:
+    """The dense vector after the terms' scores: meaning, amount of text, extras."""
+    amount = math.log1p(min(len(cues.words.bag.keys), 100))
+    return np.concatenate((cues.meaning, (amount,), extra.inputs(cues)), dtype=np.float32)
+
+
+class Encoded(NamedTuple):
+    counted: Counted
+    #: For each entry of the bag: its row in the vocabulary, and its TF-IDF value.
+    rows: Ints
+    values: Floats
+    vector: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Rubric:
+    topics: tuple[str, ...]
+    #: The documents that it judges.
+    kinds: tuple[Kind, ...]
+    representation: Representation
+    extra: Extra
+    vocabulary: Vocabulary
+    #: A row for each term of the vocabulary.
+    weights: ByteRows
+    ranker: Ranker
+
+    def __post_init__(self) -> None:
+        size = len(self.weights.cells)
+        self.vocabulary.table.check(size)
+        lengths = len(self.weights.scales), len(self.vocabulary.rarities)
+        if lengths != (size, size + 1) or len(self.ranker.heads.bias) != len(self.topics):
+            raise ValueError("the arrays of a rubric do not fit together")
+
+    def encode(self, cues: Cues) -> Encoded:
+        counted = count_terms(cues, self.representation)
+        rows, values = self.vocabulary.weigh(counted.bag)
+        scores = self.weights.weighted_sum(rows, values)
+        return Encoded(
+            counted, rows, values, np.concatenate((scores, context_of(cues, self.extra)))
+        )
