@@ -78,7 +78,12 @@ class ReviewDesk:
             entry = await self._entry(reference) if reference.isalnum() else None
             if not (entry and _was_shown(entry, context)):
                 return _FOREIGN
-            review = Review(entry.reference, note.strip(), context.client, context.user)
+            review = Review(
+                reference=entry.reference,
+                note=note.strip(),
+                client=context.client,
+                user=context.user,
+            )
             await self._store.run(self._store.reviews.add, review)
         except StoreError as error:
             log.warning("a review request was not stored: %s", error)

@@ -3,7 +3,7 @@
 Until the verdict is final, no byte is let out that has not been read. The bytes let out are
 those that came in. Each page is logged once. A front end drives it like this:
 
-    after feed(), end() or tick():   while gate.due: gate.look()
+    after feed(), end() or tick():   await gate.work()
     if gate.blocked:                 send the block page or, once the head is out, cut off
     elif gate.open:                  send the head, stamped with gate.verdict, and gate.take()
     if a pause is next_pause():      call tick() after it
@@ -106,14 +106,9 @@ class Gate:
             or len(self._held) - self._cleared > MAX_HELD
         )
 
-    @property
-    def size(self) -> int:
-        """How many bytes the next look will parse."""
-        return len(self._windows.content)
-
     def feed(self, data: bytes) -> None:
         self._held += data
-        if not self.settled:
+        if data and not self.settled:
             self._unread = True
             self._decoder.add(data)
             self._fill()
@@ -128,7 +123,7 @@ class Gate:
             return None
         self._pausing = True
         if self.open:
-            return FIRST_PAUSE + self.size / _BYTES_PER_SECOND_OF_PAUSE
+            return FIRST_PAUSE + self._size / _BYTES_PER_SECOND_OF_PAUSE
         earlier, self._waited = self._waited, min(2 * self._waited + FIRST_PAUSE, self._hold)
         return self._waited - earlier
 
@@ -144,6 +139,11 @@ class Gate:
         self._cleared = 0
         return taken
 
+    async def work(self) -> None:
+        """Do what is due: at once if it is little, and otherwise in a thread."""
+        while self.due:
+            await self._judge.run(self._size, self.look)
+
     def look(self) -> None:
         """Read at most one window and judge it. It never raises, and may run in a thread."""
         try:
@@ -153,6 +153,11 @@ class Gate:
                 self._read(self._kind)
         except Exception as error:
             self._settle(self._judge.failed(self._context, error))
+
+    @property
+    def _size(self) -> int:
+        """How many bytes the next look will parse."""
+        return len(self._windows.content)
 
     @property
     def _late(self) -> bool:

@@ -39,7 +39,7 @@ class Filter:
 
     def __init__(self, options: ProxyOptions, runtime: Runtime) -> None:
         self.visitors = Visitors(options, runtime.addresses)
-        self.tunnels = Tunnels(options, runtime.judge, runtime.state, self.visitors)
+        self.tunnels = Tunnels(runtime.judge, self.visitors, decrypt=options.decrypt)
         #: Once set, clients are asked not to send another request on the same connection.
         self.stopping = False
         self._judge = runtime.judge
@@ -86,8 +86,7 @@ class Filter:
                 self._judge_response(flow, *sent)
 
     async def rubricator_look(self, gate: Gate) -> None:
-        while gate.due:
-            await self._judge.run(gate.size, gate.look)
+        await gate.work()
 
     async def _admits(self, flow: http.HTTPFlow) -> bool:
         if not (flow.response or flow.error) and (page := await self.visitors.refusal(flow)):

@@ -25,7 +25,7 @@ from rubricator.plugins.web.proxy.options import ProxyOptions
 log = logging.getLogger(__name__)
 
 #: mitmproxy has options of its own for these.
-_THE_HOSTS = {"listen", "upstream", "origin_ca", "workers"}
+_THE_HOSTS = {"listen", "upstream", "origin_ca", "proxy_from", "workers"}
 _FIELDS = [
     (section, field)
     for section, options in (("", Settings), ("store", StoreOptions), ("proxy", ProxyOptions))
@@ -45,6 +45,8 @@ class Rubricator:
 
     def load(self, loader: Loader) -> None:
         core.install()
+        for library in ("alembic", "numba"):  # mitmproxy turns on every logger.
+            logging.getLogger(library).setLevel(logging.WARNING)
         for _, field in _FIELDS:
             name, help_ = f"rubricator_{field.name}", field.metadata["help"]
             loader.add_option(name, Sequence[str], [], help_)

@@ -26,9 +26,8 @@ class ProxyOptions:
         default=True,
         metadata={"help": "Read HTTPS pages. Otherwise only their host names are judged."},
     )
-    never_decrypt: Path | None = field(
-        default=None,
-        metadata={"help": "A file of hosts never to decrypt (STATE/never-decrypt.txt)."},
+    proxy_from: tuple[Network, ...] = field(
+        default=(), metadata={"help": "Load balancers that begin with a PROXY protocol header."}
     )
     upstream: str | None = field(
         default=None,
@@ -46,9 +45,10 @@ class ProxyOptions:
     def check(self) -> None:
         if self.listen.path:
             raise RubricatorError("The proxy cannot listen on a Unix socket. Give it HOST:PORT.")
-        if not (self.listen.is_loopback or self.allow or self.passwords):
+        if (self.proxy_from or not self.listen.is_loopback) and not (self.allow or self.passwords):
+            cause = "Behind a load balancer" if self.proxy_from else f"Listening on {self.listen}"
             raise RubricatorError(
-                f"Listening on {self.listen} would make an open proxy. "
+                f"{cause}, this would be an open proxy. "
                 "Name your clients' networks with --allow, or give --passwords."
             )
         self.upstream_url()

@@ -3,7 +3,9 @@
 import asyncio
 import hashlib
 import hmac
+import logging
 import re
+import time
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,17 +14,25 @@ import bcrypt
 from w3lib.encoding import html_to_unicode
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.web.proxy.edited import EditedFile
+from rubricator.policies.lists import stamp
+
+log = logging.getLogger(__name__)
 
 _BCRYPT = re.compile(r"\$2[aby]\$(0[4-9]|[12]\d|3[01])\$[./A-Za-z0-9]{53}")
 _SOME_HASH = re.compile(r"\$\w+\$|\{\w+\}")
 #: bcrypt reads no more, and htpasswd drops the rest without a word.
 _BCRYPT_BYTES = 72
+_CHECK_SECONDS = 1.0
 
 
 class Passwords:
+    """A bad file is an error at the start. A bad edit is logged, and the old passwords stay."""
+
     def __init__(self, path: Path) -> None:
-        self._file = EditedFile(path, _read)
+        self._path = path
+        self._stamp = stamp(path)
+        self._next_check = 0.0
+        self._stored = _read(path)
         #: Browsers log in with every request, and bcrypt is slow by design.
         self._proven: dict[str, bytes] = {}
         # One thread of its own, so that guessing cannot starve the classifier.
@@ -36,9 +46,21 @@ class Passwords:
         except ValueError:
             return None
         user = name.decode(errors="replace")
-        stored = self._file.content.get(user)
+        self._refresh()
+        stored = self._stored.get(user)
         valid = scheme.lower() == "basic" and stored and await self._matches(password, stored)
         return user if valid else None
+
+    def _refresh(self) -> None:
+        if time.monotonic() < self._next_check:
+            return
+        self._next_check = time.monotonic() + _CHECK_SECONDS
+        if (current := stamp(self._path)) != self._stamp:
+            self._stamp = current
+            try:
+                self._stored = _read(self._path)
+            except (OSError, RubricatorError) as error:
+                log.error("The old passwords stay in force. %s", error)
 
     async def _matches(self, password: bytes, stored: str) -> bool:
         if not _BCRYPT.fullmatch(stored):

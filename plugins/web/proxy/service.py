@@ -22,10 +22,10 @@ from rubricator.plugins.runtime.sockets import BACKLOG
 from rubricator.plugins.web import FINISH_SECONDS
 from rubricator.plugins.web.proxy import authority, core
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
+from rubricator.plugins.web.proxy.balancer import Accept, behind_balancers
 from rubricator.plugins.web.proxy.core.connections import Handler
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
-from rubricator.plugins.web.proxy.tunnels import never_decrypted
 from rubricator.plugins.web.proxy.visitors import Visitors
 
 _TRUSTED = "trusted-for-sites.pem"
@@ -33,7 +33,6 @@ _TRUSTED = "trusted-for-sites.pem"
 
 def prepare(options: ProxyOptions, state: Path) -> None:
     authority.certificate(state)
-    never_decrypted(options, state)
     if options.passwords:
         Passwords(options.passwords)
     if options.origin_ca:
@@ -60,7 +59,9 @@ async def serving(
     addon, manager = Filter(options, runtime), proxyserver.Proxyserver()
     master = _master(options, runtime.state, addon, manager)
     await master.running()
-    accept = ServerInstance.make(master.options.mode[0], manager).handle_stream
+    accept: Accept = ServerInstance.make(master.options.mode[0], manager).handle_stream
+    if options.proxy_from:
+        accept = behind_balancers(accept, options.proxy_from)
     servers = [await asyncio.start_server(accept, sock=each, backlog=BACKLOG) for each in sockets]
     try:
         yield

@@ -1,37 +1,10 @@
 """Which tunnels are decrypted, and the judging by name of those that are not."""
 
-import shutil
-from pathlib import Path
-
 from mitmproxy import connection, tcp, tls
 
-from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.web.proxy.core.connections import hang_up
-from rubricator.plugins.web.proxy.edited import EditedFile
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.visitors import Visitors
-from rubricator.policies.lists import ListError, Lists
-from rubricator.policies.spelling import plain_host
-
-_DEFAULT_LIST = Path(__file__).with_name("never-decrypt.txt")
-
-
-def never_decrypted(options: ProxyOptions, state: Path) -> EditedFile[Lists]:
-    path = options.never_decrypt or state / _DEFAULT_LIST.name
-    if not (options.never_decrypt or path.exists()):
-        shutil.copyfile(_DEFAULT_LIST, path)
-    return EditedFile(path, _read_hosts)
-
-
-def _read_hosts(path: Path) -> Lists:
-    try:
-        hosts = Lists({"hosts": [path]})
-    except ListError as error:
-        raise RubricatorError(str(error)) from None
-    if place := hosts.tallies["hosts"].first_skipped:
-        raise RubricatorError(f"{place}: this is not a host. Give one on each line.")
-    return hosts
 
 
 class Tunnels:
@@ -39,18 +12,13 @@ class Tunnels:
 
     name = "rubricator-tunnels"
 
-    def __init__(
-        self, options: ProxyOptions, judge: Judge, state: Path, visitors: Visitors
-    ) -> None:
+    def __init__(self, judge: Judge, visitors: Visitors, *, decrypt: bool) -> None:
         self._judge = judge
         self._visitors = visitors
-        self._decrypt = options.decrypt
-        self._never = never_decrypted(options, state)
+        self._decrypt = decrypt
 
     def decrypts(self, host: str) -> bool:
-        if not self._decrypt or self._never.content.holding(plain_host(host)):
-            return False
-        return self._judge.decrypts(host)
+        return self._decrypt and self._judge.decrypts(host)
 
     def tls_clienthello(self, hello: tls.ClientHelloData) -> None:
         client, server = hello.context.client, hello.context.server

@@ -61,6 +61,12 @@ class Handler(ProxyConnectionHandler):
             if each.handler and each.handler is not asyncio.current_task():
                 each.handler.cancel()
 
+    async def handle_connection(self, conn: connection.Connection) -> None:
+        if conn is self.client:
+            # mitmproxy notes this task only once it first waits, and crashes if it ends sooner.
+            await asyncio.sleep(0)
+        await super().handle_connection(conn)
+
     async def handle_hook(self, hook: commands.StartHook) -> None:
         if hook.name in _SIGNS_OF_LIFE:
             self.timeout_watchdog.timeout = self._idle_seconds

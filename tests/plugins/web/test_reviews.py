@@ -1,0 +1,86 @@
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from rubricator.plugins.web.pages import REVIEW_PATH
+from rubricator.plugins.web.reviews import MAX_REQUESTS
+from tests.plugins.web.origin import whole
+from tests.support.programs import require
+from tests.support.samples import CASINO_PAGE
+
+SITE = "http://blocked.test"
+
+
+def block(front, source):
+    return front.get(f"{SITE}/", source=source).headers["x-rubricator-reference"]
+
+
+def ask(front, reference, source, note="", **headers):
+    with front.client(source=source) as client:
+        form = urlencode({"reference": reference, "note": note})
+        return client.post(SITE + REVIEW_PATH, content=form, headers=headers).status_code
+
+
+def test_a_request_is_stored_with_its_note_and_client(front):
+    reference = block(front, "127.0.1.1")
+
+    assert ask(front, reference, "127.0.1.1", "Für den Unterricht\0", Origin=SITE) == 200
+    review = front.reviews()[reference]
+    assert (review.note, review.client) == ("Für den Unterricht", "127.0.1.1")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"Origin": "http://other.test"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}],
+)
+def test_another_site_can_neither_post_nor_use_up_the_limit(embedded, headers):
+    reference = block(embedded, "127.0.1.2")
+
+    for _ in range(MAX_REQUESTS):
+        assert ask(embedded, reference, "127.0.1.2", **headers) == 403
+    assert reference not in embedded.reviews()
+    assert ask(embedded, reference, "127.0.1.2") == 200
+
+
+def test_a_reference_counts_only_from_the_client_that_was_blocked(embedded):
+    reference = block(embedded, "127.0.1.3")
+
+    assert ask(embedded, reference, "127.0.1.4") == 403
+    assert ask(embedded, "0" * 16, "127.0.1.3") == 403
+    assert reference not in embedded.reviews()
+
+
+def test_one_client_is_limited_and_others_are_not(embedded):
+    first, second = block(embedded, "127.0.1.5"), block(embedded, "127.0.1.6")
+
+    statuses = [ask(embedded, first, "127.0.1.5") for _ in range(MAX_REQUESTS + 1)]
+
+    assert statuses == [200] * MAX_REQUESTS + [429]
+    assert ask(embedded, second, "127.0.1.6") == 200
+
+
+def test_the_reserved_path_never_reaches_a_site(front, origin):
+    assert front.get(origin.base + REVIEW_PATH).status_code == 405
+
+
+def test_a_browser_shows_the_block_page_over_https_and_sends_its_form(embedded, tls_origin):
+    script = tls_origin.script(whole(CASINO_PAGE))
+    proxy = {"server": f"127.0.0.1:{embedded.port}", "bypass": "<-loopback>"}
+    with sync_playwright() as playwright:
+        # Only the page uses the proxy; the browser's own requests go nowhere.
+        browser = playwright.chromium.launch(
+            executable_path=require("chromium"),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        )
+        page = browser.new_context(proxy=proxy, ignore_https_errors=True).new_page()
+        page.route(lambda url: not url.startswith(tls_origin.base), lambda route: route.abort())
+        page.goto(script.url)
+        reference = page.locator("code").inner_text()
+        page.get_by_label("Is this a mistake?").fill("A lesson on probability")
+        page.get_by_role("button", name="Ask for a review").click()
+        page.get_by_text("Your request has been sent").wait_for()
+        browser.close()
+
+    assert embedded.reviews()[reference].note == "A lesson on probability"
+    assert len(script.requests) == 1
