@@ -52,8 +52,9 @@ class Circumstances:
             (e, bits) for g, bits in named for e in g.recipients
         )
 
-        self.reads_sender = bool(
-            self.senders.rules | self._member_senders.rules | self.authenticated.rules
+        self.sender_groups = self._member_senders.rules
+        self._reads_sender = bool(
+            self.senders.rules | self.sender_groups | self.authenticated.rules
         )
         self._reads_results = any(masks.rules for masks in self.results.values())
         self._for_client = lru_cache(_REMEMBERED)(self._client_rules)
@@ -104,7 +105,7 @@ class Circumstances:
 
     def for_mail(self, context: Context, recipient: str) -> int:
         rules, member = self.audience(context, recipient)
-        if self.reads_sender:
+        if self._reads_sender:
             rules &= self._sender_rules(context, member)
         elif self.groups.rules:
             rules &= member | ~self.groups.rules

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 import yaml
 
@@ -58,7 +59,7 @@ def _with_first_rule(text: str, keys: list[str]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.splitlines(keepends=True)
     lines[-1] = lines[-1].rstrip("\r\n") + newline
-    root = yaml.compose(text, Parser)
+    root: Any = yaml.compose(text, Parser)
     key, rules = next(((k, v) for k, v in root.value if k.value.lower() == "rules"), (None, None))
 
     def block(indent: int) -> str:

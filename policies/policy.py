@@ -75,9 +75,17 @@ class Policy:
         listed = self._topics_of(lists) if lists else ()
         return Scope(Channel.WEB, rules, listed, self._reads_path and not context.url)
 
-    def audience(self, context: Context, recipient: str) -> Hashable:
-        """Equal for two recipients if no message could make the policy treat them apart."""
-        return self.circumstances.audience(context, recipient)
+    def audience(self, context: Context, recipient: str, *, acting: bool = False) -> Hashable:
+        """Equal for two recipients if no message could make the policy treat them apart.
+
+        With `acting`, what is only logged in shadow mode does not count.
+        """
+        rules, member = self.circumstances.audience(context, recipient)
+        # A rule whose group the recipient is not in may yet be met by the sender's.
+        rules &= member | ~self.circumstances.groups.rules | self.circumstances.sender_groups
+        if acting:
+            rules &= 0 if self.settings.shadow else ~self._shadow
+        return rules, member & rules
 
     def asks_model(self, scope: Scope) -> bool:
         """Whether a result could change the action."""

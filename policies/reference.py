@@ -76,7 +76,8 @@ def _sections(heading: str, section: Json, definitions: Json) -> Iterator[str]:
 
 
 def _inner(field: Json) -> Json | None:
-    return field.get("items") or field.get("additionalProperties") or field.get("anyOf", [None])[0]
+    choices: list[Json | None] = field.get("anyOf", [None])
+    return field.get("items") or field.get("additionalProperties") or choices[0]
 
 
 def _section_in(field: Json) -> str:

@@ -14,12 +14,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple
 
-from rubricator.classifier.corrections import Corrections
+from rubricator.classifier.corrections import Corrections, Lesson
+from rubricator.classifier.corrections import warm_up as warm_up_corrections
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model import Model
 from rubricator.classifier.reading.mail import read_mail
 from rubricator.classifier.result import Evidence, Result, Sketch
+from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.judge.entries import entry_of
+from rubricator.plugins.judge.learning import stored_corrections
 from rubricator.plugins.judge.sources import Sources
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import ListCache
@@ -47,6 +50,7 @@ class Bench:
 
     def __init__(self, policy: Policy, model: Model, corrections: Corrections) -> None:
         self.policy, self.model, self.corrections = policy, model, corrections
+        self._cuts = {kind: dict.fromkeys(model.topics, 0.5) for kind in Kind}
         self.guess = lru_cache(_REMEMBERED_URLS)(self._guess)
 
     def _guess(self, url: str) -> Result:
@@ -55,10 +59,7 @@ class Bench:
 
     def amend(self, document: Document, result: Result) -> tuple[Result, Sketch | None]:
         """Lay corrections and lists over the model's result. The sketch, if made, is for reuse."""
-        sketch = None
-        if self.corrections.concern(document.kind):
-            sketch = self.model.sketch(document)
-            result = self.corrections.apply(document.kind, sketch, result)
+        result, sketch = self.corrections.apply(document, result, self._cuts[document.kind])
         return self.policy.count_listed_links(result, document.links), sketch
 
 
@@ -79,12 +80,23 @@ class Judge:
         model: Path | None = None,
         state: Path | None = None,
         *,
-        lasting: bool | None = None,
+        lasting: bool = False,
     ) -> Self:
-        """A `lasting` judge, as any with a state folder is, can outlive its model's files."""
+        """If `lasting` or given a `state`, a judge for a daemon: it can outlive its files."""
         sources = Sources(policy, model, state)
-        judge = cls(*sources.load(lasting=bool(state) if lasting is None else lasting))
+        judge = cls(*sources.load(lasting=lasting or state is not None))
         judge.sources = sources
+        if state:
+            warm_up_corrections()
+        return judge
+
+    @classmethod
+    def load_once(
+        cls, policy: Path | None, model: Path | None, state: Path, database: str | None = None
+    ) -> Self:
+        """A judge for one command, that decides as the daemon of `state` would."""
+        judge = cls(*Sources(policy, model, state).load(lasting=False))
+        judge.adopt(corrections=stored_corrections(state, database))
         return judge
 
     def adopt(
@@ -112,6 +124,10 @@ class Judge:
     @property
     def model(self) -> Model:
         return self.bench.model
+
+    @property
+    def lessons(self) -> tuple[Lesson, ...]:
+        return self.bench.corrections.lessons
 
     @property
     def contact(self) -> str:
@@ -181,7 +197,7 @@ class Judge:
     def audience(self, context: Context) -> Hashable:
         """Equal for recipients that the policy treats alike."""
         policy = self.bench.policy
-        return frozenset(policy.audience(context, name) for name in context.recipients)
+        return frozenset(policy.audience(context, name, acting=True) for name in context.recipients)
 
     def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
         """If the policy treats the recipients differently, the strictest verdict."""
@@ -243,7 +259,7 @@ class Judge:
         if verdict.result:
             document = document or Document(Kind.URL, context.url or _front_page(context.host))
             try:
-                sketch = sketch or self.model.sketch(document)
+                sketch = sketch or sketch_of(document)
                 if verdict.action is not Action.ALLOW:
                     # Evidence is made of pieces of the URL too, and must not keep its secrets.
                     evidence = self.explain(_without_secrets(document), verdict)

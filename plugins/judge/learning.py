@@ -1,18 +1,23 @@
 """Corrections on their way into the store, and out of it into a judge."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
 
 from rubricator.classifier.corrections import Corrections, Lesson
-from rubricator.classifier.document import Kind
+from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Sketch
+from rubricator.classifier.sketch import sketch_of
+from rubricator.plugins.store import Store
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.policies.context import Channel
+from rubricator.policies.spelling import public_part
 from rubricator.policies.verdict import Basis
 
-if TYPE_CHECKING:
-    from rubricator.plugins.store import Store
+#: Every worker holds them all and searches them for each document. `--ham` makes two.
+MAX_CORRECTIONS = 20_000
 
 #: Topic -> whether the document is on that topic.
 Labels = Mapping[str, bool]
@@ -21,9 +26,30 @@ SPAM: Labels = {"spam": True}
 HAM: Labels = {"spam": False, "phishing": False}
 
 
+def correct_document(document: Document, labels: Labels, name: str) -> list[Correction]:
+    label = document.title or (public_part(document.url) if document.url else name)
+    return corrections_for(document.kind, sketch_of(document), labels, label)
+
+
+def correct_entry(entry: Entry, labels: Labels) -> list[Correction]:
+    if entry.sketch is None:
+        raise InputError(
+            f"{entry.reference} was decided without the model, so there is nothing to correct. "
+            "Change the policy instead."
+        )
+    if entry.channel == Channel.MAIL:
+        kind, label = Kind.MAIL, entry.title or entry.sender
+    else:
+        kind = Kind.PAGE if entry.stage == Basis.CONTENT else Kind.URL
+        label = entry.url or entry.host
+    return corrections_for(kind, entry.sketch, labels, label, entry.reference)
+
+
 def corrections_for(
     kind: Kind, sketch: Sketch, labels: Labels, label: str, reference: str = ""
 ) -> list[Correction]:
+    if kind is not Kind.URL and not any(sketch.vector):
+        raise InputError("It has no words to learn from. Allow or block it in the policy instead.")
     return [
         Correction(
             topic=topic,
@@ -37,23 +63,43 @@ def corrections_for(
     ]
 
 
-def learn_from_entry(store: "Store", entry: Entry, labels: Labels) -> list[int]:
-    """Correct a logged decision. Returns the numbers by which to undo that."""
-    if entry.sketch is None:
+def check_room(count: int) -> None:
+    if count > MAX_CORRECTIONS:
         raise InputError(
-            f"{entry.reference} was decided without the model, so there is nothing to correct. "
-            "Change the policy instead."
+            f"Nothing was learnt: that would make over {MAX_CORRECTIONS:,} corrections. "
+            "Undo old ones, or build a model from the documents with `rubricator train`."
         )
-    if entry.channel == Channel.MAIL:
-        kind, label = Kind.MAIL, entry.title or entry.sender
-    else:
-        kind = Kind.PAGE if entry.stage == Basis.CONTENT else Kind.URL
-        label = entry.url or entry.host
-    return store.corrections.add(
-        corrections_for(kind, entry.sketch, labels, label, entry.reference)
-    )
 
 
-def load_corrections(store: "Store") -> Corrections:
+def save(store: Store, corrections: Sequence[Correction]) -> list[int]:
+    """Keep all or none. Returns the numbers by which to undo them."""
+    check_room(len(corrections) + len(store.corrections.all()))
+    return store.corrections.add(corrections)
+
+
+def learn_from_entry(store: Store, entry: Entry, labels: Labels) -> list[int]:
+    return save(store, correct_entry(entry, labels))
+
+
+def load_corrections(store: Store) -> Corrections:
     rows = store.corrections.all()
     return Corrections(Lesson(Kind(row.kind), row.sketch, row.topic, row.present) for row in rows)
+
+
+def stored_corrections(state: Path, database: str | None) -> Corrections:
+    """For a single command. It makes no state folder, and is quick where nothing was corrected."""
+    if not database and not _may_have_corrections(state / "rubricator.sqlite"):
+        return Corrections()
+    with Store.open(state, database) as store:
+        return load_corrections(store)
+
+
+def _may_have_corrections(file: Path) -> bool:
+    """Opening the store takes as long as all the rest of `classify`."""
+    if not file.exists():
+        return False
+    try:
+        with closing(sqlite3.connect(file)) as connection:
+            return bool(connection.execute("SELECT 1 FROM corrections LIMIT 1").fetchone())
+    except sqlite3.Error:
+        return True

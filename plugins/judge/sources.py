@@ -20,16 +20,9 @@ from rubricator.policies.policy import Policy
 logger = logging.getLogger(__name__)
 
 
-def policy_in_force(policy: Path | None, state: Path | None) -> Path | None:
-    """The file that was asked for, else the one saved in the state folder, else the default."""
-    if policy is None and state and (state / "policy.yaml").exists():
-        return state / "policy.yaml"
-    return policy
-
-
 class Sources:
     def __init__(self, policy: Path | None, model: Path | None, state: Path | None) -> None:
-        self._policy, self._state = policy, state
+        self._optional = policy is None
         self._folder = model
         #: Where the policy is, or where one will be picked up while the default is in force.
         self.policy_file = policy or (state / "policy.yaml" if state else None)
@@ -80,7 +73,10 @@ class Sources:
         return {path: stamp(path) for path in (self.policy_file, self._folder) if path}
 
     def _read_policy(self, model: Model) -> Policy:
-        return load_policy(policy_in_force(self._policy, self._state), model.topics, self._lists)
+        path = self.policy_file
+        if self._optional and path and not path.exists():
+            path = None
+        return load_policy(path, model.topics, self._lists)
 
     def _refreshed(self, policy: Policy, model: Model) -> Policy:
         """The same rules with their lists as they are now."""

@@ -1,0 +1,141 @@
+"""Sketches: what the log and the corrections keep of a document in place of its text.
+
+This is a stored format. It shares no code with the model's features, so that no change to those
+can spoil the corrections that users have made, and nothing here may change its output.
+
+Of a page or a message:
+    vector       512 signed half-bytes. Each distinct word adds 1 to, or takes 1 from, one of them.
+    fingerprint  30 min-hashes of the words, of 16 bits; then 32 bits for the sender's domain or
+                 the page's host.
+Of a bare URL:
+    vector       empty
+    fingerprint  8 bytes for the site, 8 for each folder down to the page, 8 for any query string
+"""
+
+import re
+import zlib
+from hashlib import blake2b
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rubricator.classifier.compiled import compiled
+from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.result import Sketch
+
+DIMENSIONS = 512
+MIN_HASHES = 30
+PLACE_BYTES = 8
+
+_TEXT_CHARACTERS = 4096
+_TITLE_CHARACTERS = 256
+_LINKS, _LINK_CHARACTERS = 8, 40
+_FOLDERS = 6
+_URL = re.compile(r"(?:[^/?#]*//)?(?:[^/?#]*@)?(?:www\.)?(\[.*?\]|[^/?#:]*)[^/?#]*([^?#]*)([^#]*)")
+
+_SEEN_BITS = 1 << 15
+#: Odd multipliers, one for each min-hash and two to fill the vector registers.
+_SCRAMBLERS = np.array([(n + 1) ** 5 * 0x9E3779B1 % 2**32 | 1 for n in range(32)], np.uint32)
+
+
+def sketch_of(document: Document) -> Sketch:
+    if document.kind is Kind.URL:
+        return Sketch(b"", b"".join(places_of(document.url)))
+    parts = [document.title[:_TITLE_CHARACTERS], document.text[:_TEXT_CHARACTERS]]
+    if mail := document.mail:
+        origin = mail.sender_address.rpartition("@")[2].lower()
+        parts += [mail.sender_name[:_TITLE_CHARACTERS], origin[:_TITLE_CHARACTERS]]
+        parts += [name[:_LINK_CHARACTERS] for name in document.links[:_LINKS]]
+        parts += [name[:_LINK_CHARACTERS] for name in mail.attachments[:_LINKS]]
+    else:
+        origin = _split(document.url)[0]
+        parts.append(document.description[:_TITLE_CHARACTERS])
+    packed = _sketch(_encoded(" ".join(parts))).tobytes()
+    half = DIMENSIONS // 2
+    return Sketch(packed[:half], packed[half:] + zlib.crc32(_encoded(origin)).to_bytes(4, "little"))
+
+
+def places_of(url: str) -> list[bytes]:
+    """A hash of the URL's site, of each folder in it, and last of the URL as a whole."""
+    host, path, query = _split(url)
+    steps = [host, *filter(None, unquote(path).split("/", _FOLDERS + 1))]
+    if len(query) > 1:
+        # Enough to tell two pages apart, and too little to find a query string by trying.
+        steps.append(f"?{zlib.crc32(_encoded(query)) & 0xFFFF}")
+    digest, places = blake2b(digest_size=PLACE_BYTES), []
+    for step in steps:
+        digest.update(_encoded(step + "/"))
+        places.append(digest.digest())
+    return places
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    parts = _URL.match(url.lower())
+    assert parts, "every part of the pattern is optional"
+    return parts[1].rstrip("."), parts[2], parts[3]
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def unpack(vectors: bytes) -> NDArray[np.int8]:
+    """Vectors, laid end to end, as rows of numbers from -7 to 7."""
+    packed = np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS // 2)
+    return np.hstack([packed << 4 >> 4, packed >> 4])
+
+
+@compiled
+def _sketch(text: bytes) -> NDArray[np.uint8]:
+    sums = np.zeros(DIMENSIONS, np.int32)
+    least = np.full(len(_SCRAMBLERS), 0xFFFFFFFF, np.uint32)
+    seen = np.zeros(_SEEN_BITS // 8, np.uint8)
+    for word in _words(text):
+        word = (word ^ word >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+        bit = np.int64(word >> np.uint64(49))
+        if seen[bit >> 3] >> (bit & 7) & 1:
+            continue
+        seen[bit >> 3] |= 1 << (bit & 7)
+        sums[bit >> 6] += (bit >> 4 & 2) - 1
+        key = np.uint32(word >> np.uint64(16))
+        for number in range(len(least)):
+            least[number] = min(least[number], np.uint32(key * _SCRAMBLERS[number]))
+    half = DIMENSIONS // 2
+    packed = np.empty(half + 2 * MIN_HASHES, np.uint8)
+    for place in range(half):
+        low, high = max(-7, min(7, sums[place])), max(-7, min(7, sums[half + place]))
+        packed[place] = low & 15 | (high & 15) << 4
+    for number in range(MIN_HASHES):
+        packed[half + 2 * number] = least[number] & 255
+        packed[half + 2 * number + 1] = least[number] >> 8 & 255
+    return packed
+
+
+@compiled
+def _words(text: bytes) -> NDArray[np.uint64]:
+    """A hash of each run of letters in UTF-8, and of each character of the unspaced scripts."""
+    words = np.empty(len(text) // 2 + 2, np.uint64)
+    count, word, at = 0, np.uint64(0), 0
+    while at < len(text):
+        byte = text[at]
+        if byte < 0x80:
+            # Without a branch: the ends of words cannot be predicted.
+            letter = np.uint8((byte | 0x20) - 0x61) < 26
+            words[count] = word
+            count += (word != 0) & (not letter)
+            word = (word * np.uint64(131) + np.uint64(byte | 0x20)) * np.uint64(letter)
+            at += 1
+            continue
+        size = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
+        sign, unspaced = byte == 0xC2 or byte == 0xE2 or byte >= 0xEF, 0xE3 <= byte <= 0xE9
+        if word and (sign or unspaced):
+            words[count], count, word = word, count + 1, np.uint64(0)
+        if not sign:
+            for offset in range(size):
+                word = word * np.uint64(131) + np.uint64(text[at + offset])
+        if unspaced:
+            words[count], count, word = word, count + 1, np.uint64(0)
+        at += size
+    words[count] = word
+    return words[: count + (word != 0)]
