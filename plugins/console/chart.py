@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 WIDTH, HEIGHT = 1000, 190
 #: From the axis up: what needs attention stands on a common base.
 STACK = ("block", "quarantine", "tag", "allow")
-LABELS = 6
+#: By the number of bars, how far apart the labels are.
+LABEL_STEPS = {60: 10, 24: 3, 168: 24, 30: 5}
 
 
 class Piece(NamedTuple):
@@ -42,7 +43,7 @@ def chart(series: list[dict[str, Any]]) -> Chart:
                 height = max(count * scale, 1)
                 top -= height
                 pieces.append(Piece(action, round(top, 1), round(height, 1)))
-        labelled = number % (len(series) // LABELS) == 0
+        labelled = number % LABEL_STEPS[len(series)] == 0
         left, width = round((number + 0.12) * slot, 1), round(0.76 * slot, 1)
         bars.append(Bar(left, width, pieces, labelled, **point))
     return Chart(bars, [(line * step, HEIGHT - line * HEIGHT / 4) for line in range(5)])

@@ -41,12 +41,16 @@ class PolicyFile:
             ) from error
 
     def _save(self, text: str, version: str) -> None:
-        if version_of(self.read()) != version:
-            raise ConflictError("Someone else has changed the policy since you opened it.")
+        # Text editors ignore our lock, so this comes just before the rename.
+        def require_unchanged() -> None:
+            if version_of(self.read()) != version:
+                raise ConflictError("Someone else has changed the policy since you opened it.")
+
         old = b""
         if self.path.exists():
             # Opened for writing, since a rename would replace even a read-only file.
             with self.path.open("r+b") as file:
                 old = file.read()
         text = text.replace("\r\n", "\n").replace("\n", "\r\n" if b"\r\n" in old else "\n")
-        replace_file(self.path, text.encode("utf-8-sig" if old[:3] == codecs.BOM_UTF8 else "utf-8"))
+        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+        replace_file(self.path, text.encode(encoding), require_unchanged)

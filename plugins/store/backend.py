@@ -9,6 +9,9 @@ from sqlalchemy import Connection, Engine
 #: Seconds to wait for a connection, a lock or an answer before the database counts as unavailable.
 PATIENCE = 5
 
+#: Common words fill a page of results from this many of the newest rows, without the index.
+NEWEST_ROWS = 2000
+
 #: Above every id.
 NO_BOUND = 2**62
 

@@ -2,21 +2,18 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, text
 
-from rubricator.plugins.store.backend import PATIENCE
+from rubricator.plugins.store.backend import NEWEST_ROWS, PATIENCE
 from rubricator.plugins.store.errors import StoreError
 
 #: Any number will do, if all nodes use the same.
 MIGRATION_LOCK = 0x7275627269636174
-
-#: Common words fill a page of results from this many of the newest rows, without the index.
-NEWEST_ROWS = 1000
 
 MATCHES = "array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:match AS tsquery)"
 
@@ -45,26 +42,31 @@ class ImpatientConnection(psycopg.Connection[Any]):
         raise psycopg.OperationalError(f"no answer in {PATIENCE} seconds")
 
 
+def _parse(url: str) -> dict[str, Any]:
+    """libpq's own messages would quote the password, or the part that it took for a host."""
+    with suppress(psycopg.ProgrammingError):
+        given = conninfo_to_dict(url)
+        if not any("@" in str(given.get(part, "")) for part in ("host", "port", "dbname")):
+            return given
+    raise StoreError(
+        "The database's URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
+        "with %40 for an @, %2F for a / and %25 for a % in the password."
+    )
+
+
 class Postgres:
     placeholder = "%s"
     now = "CAST(extract(epoch FROM clock_timestamp()) AS float8)"
 
     def __init__(self, url: str) -> None:
-        try:
-            given = conninfo_to_dict(url)
-        except psycopg.ProgrammingError:
-            # libpq's message would quote the password.
-            raise StoreError(
-                "The database's URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
-                "with %40 for an @ and %25 for a % in the password."
-            ) from None
+        given = _parse(url)
         self._settings: dict[str, Any] = {
             "connect_timeout": PATIENCE,
             "application_name": "rubricator",
             "client_encoding": "utf8",
             **given,
         }
-        host = str(given.get("host", "localhost")).rpartition("@")[2]
+        host = given.get("host", "localhost")
         self.name = f"PostgreSQL database {given.get('dbname', '')} at {host}"
         self.engine = create_engine(
             "postgresql+psycopg://",

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,13 @@ from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine, text
 
-from rubricator.plugins.store.backend import PATIENCE
+from rubricator.plugins.store.backend import NEWEST_ROWS, PATIENCE
+from rubricator.plugins.store.errors import UnavailableError
+
+#: Bytes of the disk that the log leaves for mail, and for deleting old rows: that needs room too.
+RESERVE = 256_000_000
+#: On a small disk it leaves this share.
+RESERVE_SHARE = 0.05
 
 PRAGMAS = """
     PRAGMA foreign_keys = ON;
@@ -69,6 +76,7 @@ class Sqlite:
             os.close(folder)
 
     def insert_decisions(self, connection: Connection, sql: str, values: tuple[Any, ...]) -> None:
+        self._require_room(connection)
         # Not by a trigger: FTS5 would write a segment for every row.
         inserted = connection.exec_driver_sql(sql, values)
         connection.exec_driver_sql(
@@ -89,9 +97,34 @@ class Sqlite:
     def find(
         self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
     ) -> Sequence[int]:
+        # FTS5 reads every row number under a prefix before it gives the first.
+        if prefix and len(found := _scan(connection, words, prefix, before, limit)) == limit:
+            return found
         match = " ".join([f'"{word}"' for word in words] + ([f'"{prefix}"*'] if prefix else []))
-        found = text(
+        indexed = text(
             "SELECT rowid FROM decision_words WHERE decision_words MATCH :match "
             "AND rowid < :before ORDER BY rowid DESC LIMIT :limit"
         )
-        return connection.scalars(found, {"match": match, "before": before, "limit": limit}).all()
+        return connection.scalars(indexed, {"match": match, "before": before, "limit": limit}).all()
+
+    def _require_room(self, connection: Connection) -> None:
+        disk = shutil.disk_usage(self._path.parent)
+        wanted = min(RESERVE, RESERVE_SHARE * disk.total)
+        if disk.free < wanted:
+            unused = (
+                "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+            )
+            if disk.free + connection.exec_driver_sql(unused).scalar_one() < wanted:
+                raise UnavailableError(
+                    f"The disk of {self.name} is nearly full: the log is paused."
+                )
+
+
+def _scan(
+    connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+) -> Sequence[int]:
+    parts = [f" {prefix}", *(f" {word} " for word in words)]
+    matches = " AND ".join(["instr(' ' || words || ' ', ?)"] * len(parts))
+    newest = f"SELECT id, words FROM decisions WHERE id < ? ORDER BY id DESC LIMIT {NEWEST_ROWS}"
+    scan = f"SELECT id FROM ({newest}) WHERE {matches} ORDER BY id DESC LIMIT ?"
+    return connection.exec_driver_sql(scan, (before, *parts, limit)).scalars().all()

@@ -97,6 +97,7 @@ class Traffic:
             for span, kept in (MINUTE, 2 * HOUR), (HOUR, 8 * DAY), (DAY, 31 * DAY):
                 old = (traffic.c.span == span) & (traffic.c.start < int(now - kept))
                 connection.execute(delete(traffic).where(old))
+            connection.execute(delete(nodes).where(nodes.c.seen < now - 31 * DAY))
 
     def _sums(self, key: str, span: int, since: int, **equal: str) -> list[Count]:
         keys = traffic.c[key], traffic.c.channel, traffic.c.action

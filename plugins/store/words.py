@@ -16,11 +16,14 @@ from rubricator.plugins.store.rows import Entry
 MOST_WORDS = 24
 #: A shorter last word must match whole: as a prefix it would match most of the log.
 SHORTEST_PREFIX = 3
+#: A longer run of letters counts as several words.
+LONGEST_WORD = 40
 
 # Thai, Japanese and Chinese put no spaces between words, so each character counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,40}}|[{_UNSPACED}]")
-_ASCII_WORD = re.compile(r"[a-z0-9]{1,40}")
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}|[{_UNSPACED}]")
+# The same for ASCII, and faster.
+_ASCII_FOLDED = bytes(c if bytes([c]).isalnum() else 32 for c in range(256)).lower()
 _MAIL_ADDRESS = re.compile(r"[^@/]+@[^@/.]+\.[^@/]+")
 _URL_START = re.compile(r"^https?://(?:www\.)?", re.IGNORECASE)
 
@@ -43,7 +46,11 @@ class Query:
 
 
 def words_in(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(text.casefold())
+    if text.isascii():
+        words = text.encode().translate(_ASCII_FOLDED).decode().split()
+        if max(map(len, words), default=0) <= LONGEST_WORD:
+            return words
+    return _WORD.findall(text.casefold())
 
 
 def facet(kind: str, value: str) -> str:

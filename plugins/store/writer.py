@@ -10,6 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 
 from sqlalchemy import Connection
@@ -84,21 +85,28 @@ class Writer:
     def _run(self) -> None:
         next_round = 0.0
         while not self._stopping.wait(PAUSE):
-            try:
-                self.flush()
-                if time.monotonic() >= next_round:
-                    with self._writing:
-                        self._write_batch()
+            due = time.monotonic() >= next_round
+            self._write(even_nothing=due or bool(self.trouble))
+            # Also while writing fails: on a full disk, this is what makes room.
+            if due and not self._stopping.is_set():
+                with suppress(StoreError):
                     if not self._housekeeping():
                         next_round = time.monotonic() + HEARTBEAT
-            except StoreError as error:
-                if not self.trouble:
-                    log.warning("%s Filtering goes on; decisions wait in memory.", error)
-                self.trouble = str(error)
-            else:
-                if self.trouble:
-                    log.warning("The database is back.")
-                self.trouble = ""
+
+    def _write(self, *, even_nothing: bool) -> None:
+        try:
+            if even_nothing:
+                with self._writing:
+                    self._write_batch()
+            self.flush()
+        except StoreError as error:
+            if not self.trouble:
+                log.warning("%s Filtering goes on; decisions wait in memory.", error)
+            self.trouble = str(error)
+        else:
+            if self.trouble:
+                log.warning("The log is being written again.")
+            self.trouble = ""
 
     def _write_batch(self) -> int:
         with self._adding:

@@ -21,7 +21,7 @@ REPLAYED = 1000
 #: This takes some seconds of a worker's time. `policy diff` has no such limit.
 MOST_REPLAYED = 100_000
 MOST_DIFF_LINES = 400
-EXAMPLES = 12
+EXAMPLES = 8
 
 SCOPES = ("everyone", "client", "user", "recipient")
 
@@ -113,24 +113,26 @@ def _editor(console: Console, text: str, version: str) -> Answer:
 
 def _validated(console: Console, answer: Answer) -> Policy:
     """Give the policy that the editor holds, and add to `answer` what was found."""
-    lines = answer["text"].splitlines()
+    lines, path = answer["text"].splitlines(), answer["path"]
     try:
         policy = console.judge.validate(answer["text"])
     except PolicyError as error:
-        answer["problems"] = [_located(each, lines) for each in error.problems]
+        answer["problems"] = [_located(each, path, lines) for each in error.problems]
         raise RefusedError("The policy has mistakes. Nothing was saved.", answer) from error
     report = checking.check(policy, lambda: console.judge.model)
-    answer["warnings"] = [_located(each, lines) for each in report.warnings]
+    answer["warnings"] = [_located(each, path, lines) for each in report.warnings]
     answer["tests_passed"] = report.passed
     if report.failures:
-        answer["problems"] = [_located(each, lines) for each in report.failures]
+        answer["problems"] = [_located(each, path, lines) for each in report.failures]
         raise RefusedError("The policy fails its own tests. Nothing was saved.", answer)
     return policy
 
 
-def _located(problem: Problem, lines: list[str]) -> Answer:
-    source = lines[problem.line - 1] if 0 < problem.line <= len(lines) else ""
-    return {"line": problem.line, "problem": problem.text, "source": source}
+def _located(problem: Problem, path: str, lines: list[str]) -> Answer:
+    """`file` is empty for the policy itself, and otherwise names one of its lists."""
+    file = "" if problem.file == path else problem.file
+    source = lines[problem.line - 1] if not file and 0 < problem.line <= len(lines) else ""
+    return {"file": file, "line": problem.line, "problem": problem.text, "source": source}
 
 
 def _diff(theirs: str, ours: str) -> list[str]:

@@ -42,7 +42,6 @@ def overview(console: Console, given: Given) -> Answer:
         "nodes": [
             node._asdict() | {"alive": now - node.seen < 2 * HEARTBEAT}
             for node in console.store.traffic.nodes()
-            if now - node.seen < 30 * DAY
         ],
     }
 

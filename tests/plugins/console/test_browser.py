@@ -77,7 +77,9 @@ def click(page, name):
 
 
 def fetch(site):
-    return httpx.get(site.origin.url("/1"), proxy=site.proxy, trust_env=False, timeout=PATIENCE)
+    return httpx.get(
+        site.origin.url("/1"), proxy=site.proxy, trust_env=False, verify=False, timeout=PATIENCE
+    )
 
 
 def test_after_logging_out_the_token_leads_back_to_the_page_that_was_asked_for(site, page):
@@ -117,7 +119,7 @@ def test_a_request_from_the_block_page_is_reviewed_and_the_site_allowed(site, pa
         blocked.goto(site.origin.url("/1"))
         blocked.get_by_role("textbox").fill("For my essay on probability")
         click(blocked, "Ask for a review")
-        wait_until(site.store.reviews.count)
+        expect(blocked.get_by_role("heading")).to_contain_text("has been sent")
 
     page.goto("/reviews")
     expect(page.get_by_role("article")).to_contain_text("For my essay on probability")

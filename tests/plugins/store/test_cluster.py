@@ -7,6 +7,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -29,6 +30,8 @@ rules:
   - {name: no gambling, when: {channel: web, topics: [gambling]}, action: block}
   - {name: no spam, when: {channel: mail, topics: [spam, phishing]}, action: block}
 """
+#: Not 127.0.0.1, which the nodes take for HAProxy.
+CLIENT = ("127.0.0.9", 0)
 FRONT_ENDS = ("smtp", "proxy", "console")
 
 
@@ -57,6 +60,8 @@ class Cluster:
             "RUBRICATOR_SMTP_RELAY": self.receiver.address,
             "RUBRICATOR_SMTP_DOMAINS": "example.org",
             "RUBRICATOR_SMTP_PROXY_FROM": "127.0.0.1",
+            "RUBRICATOR_PROXY_PROXY_FROM": "127.0.0.1",
+            "RUBRICATOR_PROXY_ALLOW": "127.0.0.0/8",
         }
         state = self.folder / f"state-{node}"
         daemon = Daemon("serve", *listening, "--node", node, "--state", state, env=settings)
@@ -92,7 +97,7 @@ class Cluster:
         """The reply's code, or None if the connection broke."""
         try:
             port = self.ports["haproxy"]["smtp"]
-            client = smtplib.SMTP("127.0.0.1", port, "client.example", PATIENCE, ("127.0.0.9", 0))
+            client = smtplib.SMTP("127.0.0.1", port, "client.example", PATIENCE, CLIENT)
             with closing(client):
                 client.sendmail("sender@example.com", [recipient], raw)
         except smtplib.SMTPResponseException as refusal:
@@ -102,14 +107,24 @@ class Cluster:
         return 250
 
     def fetch(self, path, through="haproxy"):
-        proxy = f"http://127.0.0.1:{self.ports[through]['proxy']}"
-        return httpx.get(self.origin.url(path), proxy=proxy, timeout=PATIENCE, trust_env=False)
+        """The status and the body."""
+        port = self.ports[through]["proxy"]
+        with closing(HTTPConnection("127.0.0.1", port, PATIENCE, CLIENT)) as proxy:
+            proxy.request("GET", self.origin.url(path))
+            response = proxy.getresponse()
+            return response.status, response.read()
 
     def api(self, method, path, at="haproxy", **keywords):
         url = f"http://127.0.0.1:{self.ports[at]['console']}{path}"
         headers = {"Authorization": f"Bearer {TOKEN}"}
         return httpx.request(
-            method, url, headers=headers, timeout=PATIENCE, trust_env=False, **keywords
+            method,
+            url,
+            headers=headers,
+            timeout=PATIENCE,
+            trust_env=False,
+            verify=False,
+            **keywords,
         )
 
     def logged(self, **filters):
@@ -135,22 +150,24 @@ def cluster(tmp_path_factory, postgres):
 
 def test_one_console_shows_both_nodes_and_the_real_client(cluster):
     cluster.wait_for_both_nodes()
+    cluster.fetch("/2")
+    wait_until(lambda: cluster.logged(channel="web"))
 
-    assert {each["client"] for each in cluster.logged(channel="mail")} == {"127.0.0.9"}
+    assert {each["client"] for each in cluster.logged()} == {CLIENT[0]}
     nodes = cluster.api("GET", "/api/traffic").json()["nodes"]
     assert [(node["name"], node["alive"]) for node in nodes] == [("node1", True), ("node2", True)]
 
 
 def test_a_correction_made_on_one_node_reaches_the_other_and_so_does_its_undoing(cluster):
-    assert cluster.fetch("/1", "node2").status_code == 403
+    assert cluster.fetch("/1", "node2")[0] == 403
     blocked = wait_until(lambda: cluster.logged(action="block", channel="web", node="node2"))[0]
 
     path = f"/api/log/{blocked['reference']}/correct"
     (number,) = cluster.api("POST", path, "node1", json={"not_topic": "gambling"}).json()["ids"]
-    wait_until(lambda: cluster.fetch("/1", "node2").content == CASINO_PAGE)
+    wait_until(lambda: cluster.fetch("/1", "node2") == (200, CASINO_PAGE))
 
     cluster.api("POST", f"/api/corrections/{number}/undo", "node1").raise_for_status()
-    wait_until(lambda: [cluster.fetch("/1", n).status_code for n in cluster.nodes] == [403, 403])
+    wait_until(lambda: [cluster.fetch("/1", n)[0] for n in cluster.nodes] == [403, 403])
 
 
 def test_a_release_asked_of_both_nodes_at_once_happens_once(cluster):
@@ -196,7 +213,7 @@ def test_killing_a_node_under_load_loses_no_message(cluster):
     kept = [quarantine.message(each.reference) for each in quarantine.newest(9999)]
     kept += [raw for *_, raw in cluster.receiver.received]
     assert [sum(each.endswith(raw) for each in kept) for raw in accepted] == [1] * len(accepted)
-    assert cluster.fetch("/2").content == RECIPE_PAGE
+    assert cluster.fetch("/2") == (200, RECIPE_PAGE)
     assert cluster.logged()
     cluster.start("node1")
 
@@ -209,8 +226,8 @@ def test_filtering_goes_on_and_a_node_starts_without_the_database(cluster, postg
         cluster.start("node2")
 
         for through in cluster.ports:
-            assert cluster.fetch("/1", through).status_code == 403
-            assert cluster.fetch(f"/{outage}", through).content == RECIPE_PAGE
+            assert cluster.fetch("/1", through)[0] == 403
+            assert cluster.fetch(f"/{outage}", through) == (200, RECIPE_PAGE)
         assert (cluster.send(HAM), cluster.send(SPAM)) == (250, 550)
         assert cluster.send(HAM, "held@example.org") == 451
         health = cluster.api("GET", "/healthz", "node2")

@@ -105,7 +105,14 @@ def test_state_is_for_its_owner_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://ann:s3cret@127.0.0.1/db", "postgresql://ann:s3cret%zz@127.0.0.1/db", "s3cret"]
+    "url",
+    [
+        "mysql://ann:s3cret@127.0.0.1/db",
+        "postgresql://ann:s3cret%zz@127.0.0.1/db",
+        "s3cret",
+        "postgresql://ann:a@s3cret@127.0.0.1/db",
+        "postgresql://127.0.0.1:a/s3cret@127.0.0.1/db",
+    ],
 )
 def test_a_bad_url_gets_the_cure_and_its_password_is_not_shown(tmp_path, url):
     with pytest.raises(StoreError, match="postgresql://USER") as refusal:

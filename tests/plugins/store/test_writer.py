@@ -1,14 +1,22 @@
 import resource
+import shutil
+import smtplib
+import time
 from contextlib import contextmanager
 
+import httpx
 import pytest
 from sqlalchemy import exc
 
 from rubricator.plugins.store import Store, writer
 from rubricator.plugins.store.errors import UnavailableError
 from rubricator.plugins.store.traffic import ALL
+from tests.plugins.store.origin import Origin
+from tests.plugins.store.receiver import Receiver
 from tests.plugins.store.rows import entry, held, write
-from tests.support.programs import wait_until
+from tests.support.command import Daemon
+from tests.support.programs import PATIENCE, wait_until
+from tests.support.samples import HAM, RECIPE_PAGE
 
 
 @contextmanager
@@ -74,3 +82,46 @@ def test_an_entry_that_cannot_be_stored_holds_up_no_later_one(store, caplog):
 
     assert [each.title for each in store.log.recent(9)] == ["good"]
     assert "could not log" in caplog.text
+
+
+def test_the_log_leaves_the_last_of_the_disk_to_mail_and_expiry_goes_on(tmp_path, monkeypatch):
+    with Store.open(tmp_path) as store:
+        write(store, entry(time=time.time() - 99 * 86_400))
+        nearly_full = shutil.disk_usage(tmp_path)._replace(free=1_000_000, total=10**10)
+        with monkeypatch.context() as patch:
+            patch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+            store.log.add(entry(title="waited"))
+            wait_until(lambda: "nearly full" in store.trouble and not list(store.log.recent(9)))
+            store.quarantine.hold(held(), b"text")
+
+        wait_until(lambda: not store.trouble)
+        assert [each.title for each in store.log.recent(9)] == ["waited"]
+
+
+def test_a_daemon_on_a_full_disk_serves_the_web_and_defers_only_mail_that_it_must_keep(tmp_path):
+    (policy := tmp_path / "policy.yaml").write_text(
+        "version: 1\nrules: [{name: hold, when: {recipient: held@example.org}, action: quarantine}]"
+    )
+    flags = "--proxy=127.0.0.1:0", "--smtp=127.0.0.1:0", "--console=off", f"--policy={policy}"
+    with (
+        Origin() as origin,
+        Receiver() as relay,
+        Daemon("serve", *flags, "--state", tmp_path, "--relay", relay.address) as daemon,
+        smtplib.SMTP("127.0.0.1", daemon.port("smtp"), "client.example") as mail,
+    ):
+        (worker,) = daemon.workers()
+        before = resource.prlimit(worker, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+
+        proxy = f"http://127.0.0.1:{daemon.port('proxy')}"
+        page = httpx.get(origin.url("/2"), proxy=proxy, trust_env=False, timeout=PATIENCE)
+        assert page.content == RECIPE_PAGE
+        mail.sendmail("ann@example.net", ["bob@example.org"], HAM)
+        with pytest.raises(smtplib.SMTPDataError, match="451"):
+            mail.sendmail("ann@example.net", ["held@example.org"], HAM)
+
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, before)
+        mail.sendmail("ann@example.net", ["held@example.org"], HAM)
+
+    with Store.open(tmp_path) as store:
+        assert (len(relay.received), store.quarantine.count()) == (1, 1)
+        assert "web" in {each.channel for each in store.log.recent(9)}
