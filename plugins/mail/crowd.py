@@ -13,8 +13,8 @@ from contextlib import asynccontextmanager, suppress
 from operator import attrgetter
 
 from rubricator.plugins.mail.limits import MAX_CONNECTIONS, MAX_HELD_BYTES, PIECE_BYTES
-from rubricator.plugins.mail.peers import LOOPBACK, is_within, peer_address
 from rubricator.plugins.runtime.address import Network
+from rubricator.plugins.runtime.peers import LOOPBACK, is_within, peer_address
 from rubricator.plugins.runtime.sockets import BACKLOG
 
 #: For the messages in hand at shutdown. The worker itself is killed after 30.

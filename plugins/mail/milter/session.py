@@ -13,10 +13,10 @@ from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.milter.message import Message
 from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.mail.milter.packets import Powers, ProtocolError, packet
-from rubricator.plugins.mail.peers import client_address
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.stamping import Stamp
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.runtime.peers import client_address
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action
 

@@ -15,12 +15,12 @@ from aiosmtpd.smtp import syntax
 from rubricator.plugins.mail import replies
 from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import MEGABYTE
-from rubricator.plugins.mail.peers import client_address, is_within, peer_address
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.conversation import Conversation
 from rubricator.plugins.mail.smtp.data import read_message
 from rubricator.plugins.mail.smtp.syntax import XFORWARD, parse_party, parse_xforward
 from rubricator.plugins.mail.smtp.transaction import Office, Transaction
+from rubricator.plugins.runtime.peers import client_address, is_within, peer_address
 from rubricator.policies.verdict import Verdict
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from rubricator.plugins.mail.peers import client_address
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.runtime.peers import client_address
 from rubricator.plugins.web.gate.decoding import readable_codings
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped

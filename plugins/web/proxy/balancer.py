@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 
 from aiosmtpd.proxy_protocol import AF, V2_CMD, get_proxy
 
-from rubricator.plugins.mail.peers import is_within, peer_address
 from rubricator.plugins.runtime.address import Network
+from rubricator.plugins.runtime.peers import is_within, peer_address
 from rubricator.plugins.web.proxy.core.connections import HEAD_SECONDS
 
 Accept = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]

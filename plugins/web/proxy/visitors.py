@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 from mitmproxy import connection, ctx, http
 from mitmproxy.proxy import mode_specs, server_hooks
 
-from rubricator.plugins.mail.peers import is_within
 from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.runtime.peers import is_within
 from rubricator.plugins.web.pages import Page, notice
 from rubricator.plugins.web.proxy.core.connections import hang_up
 from rubricator.plugins.web.proxy.destinations import Destinations, parse_address
