@@ -1,13 +1,15 @@
 """Real mail, clients that send it, and a sink for it."""
 
 import argparse
+import asyncio
+import multiprocessing
 import random
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -111,6 +113,37 @@ def sink() -> Iterator[int]:
             yield port
         finally:
             process.terminate()
+
+
+@contextmanager
+def fair_sink() -> Iterator[int]:
+    """Unlike smtp-sink, it attends to other connections while a large message arrives."""
+
+    async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.write(b"220 sink\r\n")
+        with suppress(OSError):
+            async for line in reader:
+                if line == b"DATA\r\n":
+                    writer.write(b"354 Go on\r\n")
+                    tail = b""
+                    while tail != b"\r\n.\r\n" and (piece := await reader.read(1 << 16)):
+                        tail = (tail + piece[-5:])[-5:]
+                writer.write(
+                    b"250-sink\r\n250 PIPELINING\r\n" if b"EHLO" in line else b"250 Ok\r\n"
+                )
+        writer.close()
+
+    async def serve() -> None:
+        await (await asyncio.start_server(attend, "127.0.0.1", port, backlog=4096)).serve_forever()
+
+    port = free_port()
+    process = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(serve()))
+    process.start()
+    try:
+        wait_for_port(port)
+        yield port
+    finally:
+        process.terminate()
 
 
 @contextmanager

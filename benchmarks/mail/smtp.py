@@ -126,11 +126,17 @@ def main() -> None:
     corpora = {name: load.messages(data, name) for name in load.CORPORA}
     with load.sink() as sink:
         relay = f"127.0.0.1:{sink}"
-        with load.rubricator("smtp", "--relay", relay) as daemon:
-            with running_rspamd(load.training(data)) as rspamd:
-                beside_rspamd(corpora, daemon, rspamd)
-            under_strain(daemon)
+        with (
+            load.rubricator("smtp", "--relay", relay) as daemon,
+            running_rspamd(load.training(data)) as rspamd,
+        ):
+            beside_rspamd(corpora, daemon, rspamd)
         with_workers(corpora["modern"], relay)
+    with (
+        load.fair_sink() as sink,
+        load.rubricator("smtp", "--relay", f"127.0.0.1:{sink}") as daemon,
+    ):
+        under_strain(daemon)
 
 
 if __name__ == "__main__":

@@ -5,17 +5,22 @@ in front of its bytes, and the only ones taken out are those that would pass for
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.header import Header
 
 from rubricator.classifier.reading.headers import decode_words
+from rubricator.plugins.mail.limits import PIECE_BYTES
 from rubricator.policies.verdict import Action, Verdict
 
 #: RFC 5322 2.1.1.
 MAX_LINE = 998
+#: A message should have one. Mail programs differ on which of several they show.
+MAX_SUBJECTS = 100
 
 _REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+_NEXT_FIELD = re.compile(rb"\n[^ \t]")
 _SUBJECT = re.compile(rb"(\nsubject[ \t]*:)(" + _REST_OF_FIELD + rb")", re.IGNORECASE)
 _OUR_NAMES = rb"x-rubricator-[^\s:]*+"
 _VERDICT_NAMES = _OUR_NAMES + rb"|x-spam-flag"
@@ -67,12 +72,11 @@ class Stamp:
         """The message as it is handed on. `trace` is a Received header, or nothing."""
         size = head_size(raw)
         # With a newline in front, the first field looks like the others.
-        head = self._forged.sub(b"", b"\n" + raw[:size])
+        pieces = [self._forged.sub(b"", piece) for piece in _whole_fields(b"\n" + raw[:size])]
         fields = self.fields()
-        if self.verdict.subject_tag:
-            head, subjects = _SUBJECT.subn(lambda old: self._subject_field(old, line_end), head)
-            if not subjects:
-                fields.append((b"Subject", self.subject(b"", b"\n")))
+        if self.verdict.subject_tag and not self._tag_subject(pieces, line_end):
+            fields.append((b"Subject", self.subject(b"", b"\n")))
+        head = b"".join(pieces)
         ours = b"".join([b"%b: %b\n" % field for field in fields]).replace(b"\n", line_end)
         # Postfix gives such a line this name too.
         stray = b"X-Mailbox-Line: " if _STRAY_LINE.match(head, 1) else b""
@@ -82,9 +86,19 @@ class Stamp:
     def _forged(self) -> re.Pattern[bytes]:
         return _OUR_FIELD if self.shadow else _VERDICT_FIELD
 
-    def _subject_field(self, old: re.Match[bytes], line_end: bytes) -> bytes:
-        value = old[2].removesuffix(b"\r")
-        return old[1] + b" " + self.subject(value, line_end) + old[2][len(value) :]
+    def _tag_subject(self, pieces: list[bytes], line_end: bytes) -> bool:
+        """Whether there was one to tag."""
+
+        def tagged(old: re.Match[bytes]) -> bytes:
+            value = old[2].removesuffix(b"\r")
+            return old[1] + b" " + self.subject(value, line_end) + old[2][len(value) :]
+
+        left = MAX_SUBJECTS
+        for place, piece in enumerate(pieces):
+            if left:
+                pieces[place], count = _SUBJECT.subn(tagged, piece, count=left)
+                left -= count
+        return left < MAX_SUBJECTS
 
 
 def scan_shortfall(verdict: Verdict) -> str:
@@ -98,6 +112,15 @@ def head_size(raw: bytes) -> int:
         return 0
     end = _END_OF_HEAD.search(raw)
     return end.start() + 1 if end else len(raw)
+
+
+def _whole_fields(head: bytes) -> Iterator[bytes]:
+    """In pieces, since a regular expression keeps every other thread waiting while it runs."""
+    start = 0
+    while end := _NEXT_FIELD.search(head, start + PIECE_BYTES):
+        yield head[start : end.start()]
+        start = end.start()
+    yield head[start:]
 
 
 def _as_value(text: str) -> bytes:

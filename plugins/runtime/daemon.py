@@ -15,7 +15,7 @@ from dataclasses import replace
 from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.runtime.frontends import FRONT_ENDS
-from rubricator.plugins.runtime.memory import rehearse, release_compiler
+from rubricator.plugins.runtime.memory import give_back_large_blocks, rehearse, release_compiler
 from rubricator.plugins.runtime.plan import Plan
 from rubricator.plugins.runtime.sockets import bound_address, listen_for_workers
 from rubricator.plugins.runtime.state import claiming, make_state
@@ -25,6 +25,10 @@ from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import UnavailableError
 
 log = logging.getLogger(__name__)
+
+#: While a thread reads a large document, the event loop waits this long after each system call.
+#: With Python's 5 ms, a small message waited a third of a second.
+SWITCH_SECONDS = 0.0002
 
 
 def run_daemon(plan: Plan) -> None:
@@ -44,6 +48,8 @@ def run_daemon(plan: Plan) -> None:
 
     # A collection writes to every object that it visits, which would copy the shared pages.
     gc.freeze()
+    give_back_large_blocks()
+    sys.setswitchinterval(SWITCH_SECONDS)
     supervisor = Supervisor(plan.settings.workers, work)
     greeting = _greeting(plan)
     try:

@@ -1,4 +1,4 @@
-"""Keeps what only start-up needs out of a daemon's memory."""
+"""Keeps what a daemon has finished with out of its memory."""
 
 import ctypes
 import mmap
@@ -12,6 +12,17 @@ from pathlib import Path
 _COMPILER_MAPPING = re.compile(
     rb"^(\w+)-(\w+) r-[-x]p [^\n]*/libllvmlite\.so\n.*?^Anonymous: +(\d+)", re.M | re.S
 )
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+
+
+def give_back_large_blocks() -> None:
+    """After one large message glibc would raise these by itself, and then keep about 170 MB."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 4 << 20)
 
 
 def rehearse(*steps: Callable[[], object]) -> None:

@@ -1,7 +1,9 @@
 """TELL: a client's correction of a message, or its undoing."""
 
+from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.mail import read_mail
-from rubricator.plugins.judge.learning import HAM, SPAM, corrections_for
+from rubricator.classifier.sketch import sketch_of
+from rubricator.plugins.judge.learning import HAM, SPAM, correct_document, save
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status
 from rubricator.plugins.mail.spamd.response import success
 from rubricator.plugins.runtime import Runtime
@@ -16,7 +18,7 @@ def tell(request: Request, runtime: Runtime) -> bytes:
     if learn and (forget or not labels):
         raise RequestError(Status.EX_PROTOCOL, "Set needs a Message-class, and no Remove")
     document = read_mail(request.message)
-    sketch = runtime.judge.model.sketch(document)
+    sketch = sketch_of(document)
     corrections = runtime.store.corrections
     earlier = [
         row
@@ -27,7 +29,10 @@ def tell(request: Request, runtime: Runtime) -> bytes:
         corrections.remove([row.id for row in earlier])
         return success(["DidRemove: local"])
     if learn and {row.topic: row.present for row in earlier} != labels:
-        corrections.add(corrections_for(document.kind, sketch, labels, document.title))
+        try:
+            save(runtime.store, correct_document(document, labels, "a message from spamc"))
+        except InputError as error:
+            raise RequestError(Status.EX_DATAERR, str(error)) from error
         if earlier:
             corrections.remove([row.id for row in earlier])
         return success(["DidSet: local"])

@@ -19,6 +19,7 @@ def stamped(raw, action=Action.ALLOW, **facts):
         (b"A: b\r\nX-Rubricator-New\t: 1\r\n\t2\r\n 3\r\n\r\n", b"A: b\r\n\r\n"),
         (b"X-Spam-Flag:NO\r\nX-Spam-Flag:\r\n\r\ntext\r\n", b"\r\ntext\r\n"),
         (b"A: b\r\nX-Spam-Flag: NO\r\n", b"A: b\r\n"),
+        pytest.param(b"A: b\r\nX-Spam-Flag:\r\n NO\r\n" * 20_000, b"A: b\r\n" * 20_000, id="many"),
     ],
 )
 def test_verdict_headers_are_removed_however_they_are_written(raw, kept):
