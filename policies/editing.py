@@ -1,12 +1,12 @@
 """Changes to a policy's text that leave the rest of it, comments included, as it was typed."""
 
 import json
-import re
 from typing import Any
 
 import yaml
 
 from rubricator.classifier.errors import RubricatorError
+from rubricator.policies.patterns import parse_address_pattern
 from rubricator.policies.tree import Parser, read_tree
 
 
@@ -28,8 +28,7 @@ def with_allow_rule(
     if not (host or sender):
         raise RubricatorError("There is no host or sender to allow. Edit the policy instead.")
     for key, value in given.items():
-        whole_domain = key in ("sender", "recipient") and not re.fullmatch(r".+@.+", value)
-        if "*" in value or not value.isprintable() or whole_domain:
+        if not _names_one(key, value):
             raise RubricatorError(f"{value!r} is not one {key}. Edit the policy instead.")
     policy = read_tree(text, "policy").value
     if not isinstance(policy, dict):
@@ -49,6 +48,14 @@ def with_allow_rule(
     if read_tree(edited, "policy").value != policy | {"rules": [rule, *rules]}:
         raise RubricatorError("The rules are laid out in an unusual way. Add this one by hand.")
     return edited
+
+
+def _names_one(key: str, value: str) -> bool:
+    try:
+        pattern = parse_address_pattern(value).text if key in ("sender", "recipient") else value
+    except ValueError:
+        return False
+    return "*" not in pattern and value.isprintable()
 
 
 def _quoted(value: str) -> str:

@@ -64,7 +64,10 @@ def parse_policy(
     try:
         settings = PolicyFile.model_validate(tree.value, context=_names(tree.value, topics))
     except ValidationError as error:
-        _refuse(map(_fault, error.errors(include_url=False)), tree, name)
+        errors = error.errors(include_url=False)
+        # A key that seems to be missing is often just misplaced, which another error says.
+        telling = [each for each in errors if each["type"] != "missing"] or errors
+        _refuse(map(_fault, telling), tree, name)
         raise
     _refuse(_unmet_needs(settings), tree, name)
 

@@ -24,5 +24,5 @@ on_error: tag                             # for what could not be classified
 
 tests:
   - {topics: [gambling], expect: block}
-  - {topics: [food], expect: allow}
+  - {topics: [], expect: allow}
   - {channel: mail, topics: [spam], expect: tag}
