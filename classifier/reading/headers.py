@@ -29,8 +29,8 @@ _MAX_BASE64_RUNS = 10_000
 def read_fields(header: bytes) -> dict[bytes, bytes]:
     """Fields by lower-case name, unfolded. Of two with one name, the first holds."""
     fields: dict[bytes, bytes] = {}
-    for name, value in _FIELD.findall(b"\n" + header):
-        name = name.lower()
+    for found in _FIELD.finditer(b"\n" + header):
+        name, value = found[1].lower(), found[2]
         # Programs differ on which of two types holds, so take the one that shows text.
         if name not in fields or (name == b"content-type" and not _shows_text(fields[name])):
             fields[name] = b" ".join(value.split(None, MAX_FIELD_BYTES))[:MAX_FIELD_BYTES]

@@ -48,7 +48,7 @@ _FORMS = {
     **dict.fromkeys(("jsonl", "ndjson"), Form.RECORDS),
     "eml": Form.MAIL,
 }
-_DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
+DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
     "gz": gzip.open,
     "xz": lzma.open,
     "bz2": bz2.open,
@@ -147,7 +147,7 @@ def _leads_back(path: str) -> bool:
 
 def _read_file(path: str, form: Form | None = None) -> Inputs:
     stem, _, suffix = path.lower().rpartition(".")
-    decompress = _DECOMPRESSORS.get(suffix)
+    decompress = DECOMPRESSORS.get(suffix)
     form = form or _FORMS.get(stem.rpartition(".")[2] if decompress else suffix)
     try:
         if path == "-":
@@ -169,7 +169,7 @@ def _read_stream(path: str, stream: io.BufferedReader, form: Form | None) -> Inp
     start = stream.read(_SNIFFED_BYTES)
     encoding = read_bom(start)[0]
     plain_start = start.decode(encoding, "ignore").lstrip("\ufeff").encode() if encoding else start
-    form = form or _sniff(plain_start)
+    form = form or sniff(plain_start)
     if form is Form.MBOX:
         yield from _read_mbox(path, _lines(start, stream, encoding))
     elif form is Form.RECORDS:
@@ -190,8 +190,9 @@ def _read_rest(stream: io.BufferedReader) -> bytes:
     return b"".join(blocks)
 
 
-def _sniff(start: bytes) -> Form:
-    start = start.lstrip(b"\r\n")
+def sniff(start: bytes) -> Form:
+    """The form of a file, by its first bytes. Raises InputError if it is not text."""
+    start = start[:_SNIFFED_BYTES].lstrip(b"\r\n")
     if _MBOX_SEPARATOR.match(start.partition(b"\n")[0]) and _FIELD.match(start.partition(b"\n")[2]):
         return Form.MBOX
     if _FIELD.match(start) and _MAIL_FIELD.search(re.split(rb"\n\r?\n", start, maxsplit=1)[0]):

@@ -213,7 +213,8 @@ def _choose_alternatives(body: list[_Passage]) -> tuple[list[str], list[str]]:
             rival = best.get(passage.choice[0])
             if not rival or passage.is_html or not rival.is_html:
                 best[passage.choice[0]] = passage
-    shown, passed_over = [], []
+    shown: list[str] = []
+    passed_over: list[str] = []
     for passage in body:
         chosen = best[passage.choice[0]] if passage.choice else passage
         if chosen.choice == passage.choice:

@@ -18,7 +18,7 @@ from rubricator.classifier.reading.headers import (
     read_parameters,
 )
 
-#: Headers and boundaries, nested or not. What follows them is read as one last part.
+#: Headers and boundaries, nested or not. What follows them is read as text, less its framing.
 MAX_PARTS = 20_000
 # Long fields cost as much to take apart as several parts do, and count as such.
 _FIELD_BYTES_IN_A_PART = 200
@@ -31,6 +31,7 @@ _FIRST_FIELD = re.compile(_FIELD_START)
 _OTHER_LINE = re.compile(rb"\n(?![ \t]|" + _FIELD_START + rb")")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD_LINES = re.compile(rb"(?m)^" + _FIELD_START + rb".*+(?:\n[ \t].*+)*+")
+_FRAMING = re.compile(rb"(?im)^(?:(?:--.*+|content-.*+|[ \t\r]*+)\n)++")
 _UUENCODED_LINE = re.compile(rb"(?m)^[!-M][ -`]{2,60}(?=[ -`]?\r?$)")
 _NO_BODY = memoryview(b"")
 MESSAGE_TYPES = (b"message/rfc822", b"message/global")
@@ -126,7 +127,7 @@ class PartWalker:
             at = self._step_over(line)
         if at < len(raw):
             self.budget.exceeded = True
-            yield _plain(memoryview(raw)[at:])
+            yield _plain(memoryview(_FRAMING.sub(b"", memoryview(raw)[at:])))
 
     def _find_header_end(self, start: int) -> tuple[int, bytes]:
         """Where the header's last line ends, and any lines in it that are no fields."""

@@ -5,11 +5,11 @@ Compiled code checks no bounds. Every function here and in its users takes a pos
 """
 
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any
 
+import numba.core.cgutils
 import numpy as np
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
 from numpy.typing import NDArray
 
@@ -20,7 +20,8 @@ EMPTY_KEY = 1
 
 def inner(function: Function) -> Function:
     """Compile into the callers. It allocates nothing, so it need count no references."""
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    register_jitable(_nrt=False, error_model="numpy")(function)
+    return function
 
 
 def find(data: bytes, byte: int, start: int, end: int) -> int:
@@ -30,6 +31,7 @@ def find(data: bytes, byte: int, start: int, end: int) -> int:
 
 
 def _call_memchr(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cgutils: Any = numba.core.cgutils
     data, byte, start, end = arguments
     first = context.make_array(signature.args[0])(context, builder, data).data
     pointer, index = cgutils.voidptr_t, cgutils.intp_t
@@ -46,7 +48,7 @@ def _type_memchr(context: Any, data: Any, byte: Any, start: Any, end: Any) -> An
 
 
 # Most of a page is script and attribute values, which libc skips many bytes at a time.
-_memchr = intrinsic(_type_memchr)
+_memchr: Any = intrinsic(_type_memchr)
 overload(find)(
     lambda data, byte, start, end: lambda data, byte, start, end: _memchr(data, byte, start, end)
 )

@@ -116,7 +116,8 @@ def _write_attributes(
         elif slot == elements.BASE and marks[BASE, LENGTH] == 0:
             write(buffers, marks, BASE, data, link[0], link[1], ATTRIBUTE)
     if text[0] < text[1]:
-        stream = DESCRIPTION if slot == elements.META else stream_of(state)
+        # A picture is seen whatever the size of the font.
+        stream = DESCRIPTION if slot == elements.META else stream_of(state & ~appearance.TINY)
         if stream != DESCRIPTION or marks[stream, LENGTH] == 0:
             promise(marks, stream, SPACE)
             write(buffers, marks, stream, data, text[0], text[1], ATTRIBUTE)

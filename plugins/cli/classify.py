@@ -4,15 +4,21 @@ import os
 import sys
 from collections import Counter
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rubricator.plugins.cli.flags import ConfigFlag, ModelFlag, PolicyFlag
+from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, PolicyFlag, StateFlag
 from rubricator.plugins.cli.parallel import Cluster, Workers, open_pool
-from rubricator.plugins.cli.verdict_lines import as_json, as_text, printable
+from rubricator.plugins.cli.verdict_lines import as_json, as_text
+from rubricator.plugins.printable import printable
 from rubricator.plugins.runtime.settings import load_settings
 from rubricator.policies.verdict import Action
+
+if TYPE_CHECKING:
+    from rubricator.plugins.cli.batches import Outcomes
+
+_UNREADABLE = "unreadable"
 
 app = typer.Typer()
 
@@ -33,6 +39,8 @@ def classify(
     ] = False,
     policy: PolicyFlag = None,
     model: ModelFlag = None,
+    state: StateFlag = None,
+    database: DatabaseFlag = None,
     config: ConfigFlag = None,
     workers: Workers = 1,
     cluster: Cluster = None,
@@ -40,49 +48,42 @@ def classify(
     """Name the topics of pages, mail and URLs, and what the policy would do with them."""
     # No BLAS is used here, and NumPy would start a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rubricator.classifier.reading.inputs import Unreadable, read_inputs
+    from rubricator.classifier.reading.inputs import read_inputs
     from rubricator.plugins.cli import batches
     from rubricator.plugins.judge import Judge
 
-    settings = load_settings(config, policy=policy, model=model)
-    judge = Judge.load(settings.policy, settings.model)
-    actions: Counter[Action] = Counter()
-    unreadable = 0
+    settings = load_settings(config, policy=policy, model=model, state=state, database=database)
+    judge = Judge.load_once(settings.policy, settings.model, settings.state, settings.database)
+    output = batches.Output(as_json if json else as_text, explain)
+    counts: Counter[str] = Counter()
     with open_pool(workers, cluster) as pool:
-        job = batches.Job(
-            policy=settings.policy and settings.policy.absolute(),
-            model=settings.model and settings.model.absolute(),
-            explain=explain,
-            render=as_json if json else as_text,
-            digest=batches.digest_of(judge, settings.model) if pool.executor else "",
-        )
-        here = partial(batches.judge_batch, judge) if pool.executor is None else None
-        work = partial(here or batches.judge_elsewhere, job)
+        if pool.executor:
+            work = partial(
+                batches.judge_elsewhere, batches.recipe_of(judge, settings.model), output
+            )
+        else:
+            work = partial(batches.judge_batch, judge, output)
         for outcomes in pool.map(work, batches.batched(read_inputs(inputs))):
-            lines = []
-            for outcome in outcomes:
-                if isinstance(outcome, Unreadable):
-                    typer.echo(printable(f"{outcome.id}: {outcome.reason}"), err=True)
-                    unreadable += 1
-                else:
-                    actions[outcome[0]] += 1
-                    lines.append(outcome[1] + "\n")
-            # JSON has no colours to strip.
-            typer.echo("".join(lines), nl=False, color=True if json else _colour())
-    if not (actions or unreadable):
+            _print(outcomes, counts, json)
+    if not counts:
         typer.echo(printable(f"No documents in {', '.join(inputs)}"), err=True)
-    if not json and actions.total() + unreadable > 1:
-        typer.echo(_summary(actions, unreadable), err=True)
-    if unreadable:
+    elif counts.total() > 1 and not json:
+        listed = ", ".join(f"{counts[k]:,} {k}" for k in (*Action, _UNREADABLE) if counts[k])
+        typer.echo(f"{counts.total():,} documents: {listed}", err=True)
+    if counts[_UNREADABLE]:
         raise typer.Exit(1)
 
 
-def _colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-def _summary(actions: Counter[Action], unreadable: int) -> str:
-    counts = [f"{actions[action]:,} {action}" for action in Action if actions[action]]
-    if unreadable:
-        counts.append(f"{unreadable:,} unreadable")
-    return f"{actions.total() + unreadable:,} documents: {', '.join(counts)}"
+def _print(outcomes: "Outcomes", counts: Counter[str], json: bool) -> None:
+    lines = []
+    for outcome in outcomes:
+        if isinstance(outcome, tuple):
+            action, line = outcome
+            counts[action] += 1
+            lines.append(line + "\n")
+        else:
+            counts[_UNREADABLE] += 1
+            typer.echo(printable(f"{outcome.id}: {outcome.reason}"), err=True)
+    # JSON has no colours, so none need be stripped from it.
+    colour = json or (sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    typer.echo("".join(lines), nl=False, color=colour)

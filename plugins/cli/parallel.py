@@ -75,8 +75,11 @@ def _on_this_machine(workers: int) -> Iterator[Pool]:
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Pool]:
     from distributed import Client, KilledWorker
+    from distributed.comm import resolve_address
 
     try:
+        # A client that fails on the address's form hangs when it is collected.
+        resolve_address(address)
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RubricatorError(

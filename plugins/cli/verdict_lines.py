@@ -5,6 +5,7 @@ import json
 import typer
 
 from rubricator.classifier.result import Evidence
+from rubricator.plugins.printable import printable
 from rubricator.policies.verdict import Action, Verdict
 
 _COLOURS = {
@@ -51,13 +52,6 @@ def as_text(
     if evidence is not None:
         lines += _explanation(verdict, evidence)
     return f"{action}  " + "\n".join(map(printable, lines))
-
-
-def printable(text: str) -> str:
-    """Text with what a terminal would obey, or hide, spelt out."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def _scored(topic: str, verdict: Verdict) -> str:

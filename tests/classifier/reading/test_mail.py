@@ -267,9 +267,9 @@ def test_padding_a_content_type_does_not_hide_its_boundary():
 
 
 def test_past_the_limit_on_parts_the_rest_is_read_as_text():
-    document = read_mail(multipart(*[b"\n"] * MAX_PARTS, part(OFFER)))
+    document = read_mail(multipart(*[part("")] * 10 * MAX_PARTS, part(OFFER)))
 
-    assert OFFER in document.text
+    assert document.text.startswith(OFFER)
     assert document.partial
 
 

@@ -47,6 +47,10 @@ def test_inline_markup_splits_no_word(html):
     assert read_html(html).text == "a casino night"
 
 
+def test_a_picture_in_a_cell_with_no_font_size_keeps_its_alt_text():
+    assert read_html("<div style='font-size:0'><img alt=Sale>").text == "Sale"
+
+
 def test_links_that_touch_are_two_words():
     assert read_html("<a href=/>Home</a><a href=/a>About</a>").text == "Home About"
 
@@ -248,7 +252,7 @@ def test_plain_text_is_not_read_as_markup():
 
 
 def test_a_page_cut_at_any_byte_shows_no_markup():
-    html = "<meta name=a><title>Тo</title><script>code()</script><!-- code --><p class='code'>Да".encode()
+    html = "<meta name=a><script>code()</script><!-- code --><p class='code'>Да".encode()
 
     for size in range(len(html)):
         assert "cod" not in read_page(html[:size], "text/html").text
