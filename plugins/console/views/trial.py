@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Form, Input, _sniff
+from rubricator.classifier.reading.inputs import Form, Input, sniff
 from rubricator.plugins.console.console import Answer, Console, RefusedError
 from rubricator.plugins.console.given import Given
 from rubricator.plugins.console.views.log import describe_result
@@ -65,7 +65,7 @@ def _read(given: Given) -> Input:
         return Input(
             "", Form.RECORDS, {"url": address if "://" in address else f"http://{address}"}
         )
-    form = KINDS.get(kind) or _sniff(content[:4096])
+    form = KINDS.get(kind) or sniff(content)
     if form is Form.MBOX:
         return Input("", Form.MAIL, content.lstrip().partition(b"\n")[2])
     if form is Form.MAIL or uploaded:
