@@ -86,7 +86,8 @@ def over_smtp(port: int, *, reconnect: bool = False) -> Connect:
         replies = [client.reply() for _ in range(3)]
         client.write(on_the_wire(raw))
         replies.append(client.reply())
-        if [reply.code for reply in replies] != [250, 250, 354, 250]:
+        # rspamd refuses the worst spam.
+        if replies[-1].code != 250 and "Spam message rejected" not in replies[-1].text:
             raise RuntimeError(f"a message was not taken: {replies}")
 
     def send_alone(raw: bytes) -> None:

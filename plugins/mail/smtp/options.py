@@ -82,8 +82,6 @@ class SmtpOptions:
             raise RubricatorError("Give --relay or --maildir, not both.")
         if not self.relay and (self.relay_lmtp or self.relay_tls != RelayTls.NONE):
             raise RubricatorError("--relay-lmtp and --relay-tls need --relay.")
-        if self.after_queue and not (self.relay or self.maildir):
-            raise RubricatorError("--after-queue needs --relay: the mail server's way back in.")
         if self.relay and self._reaches_us(self.relay):
             raise RubricatorError(
                 f"--relay {self.relay} is this daemon itself. Name the next mail server."

@@ -8,6 +8,7 @@ from rubricator.plugins.mail.smtp.options import RelayTls, SmtpOptions
 from rubricator.plugins.runtime.address import Address
 from tests.plugins.mail.support.client import READER, SENDER, Client, send
 from tests.plugins.mail.support.next_hop import EXTENSIONS, NextHop
+from tests.plugins.mail.support.servers import dovecot
 from tests.support.programs import wait_until
 from tests.support.samples import HAM
 
@@ -173,6 +174,19 @@ def test_tls_to_the_next_hop_is_as_strict_as_asked(
 
     assert send(start_smtp(hop, relay_tls=mode).port, HAM * 500).code == code
     assert len(hop.take()) == (code == 250)
+
+
+def test_dovecot_gets_mail_over_lmtp_and_its_refusal_reaches_the_sender(start_smtp, stack):
+    server = stack.enter_context(dovecot([READER, "b@example.org"]))
+    smtp = start_smtp(relay=Address("127.0.0.1", server.port), relay_lmtp=True)
+    with Client(smtp.port) as client:
+        replies = client.envelope(to=[READER, "unknown@example.org", "b@example.org"])
+        replies += [client.data(HAM + b".dot\r\n"), client.send(HAM + b".dot\r\n", "")]
+
+    assert [reply.code for reply in replies] == [250, 550, 250, 250, 250]
+    copies = sorted(server.folder.glob("mail/*/new/*"))
+    assert [copy.parts[-3] for copy in copies] == ["b", "reader", "reader"]
+    assert all(copy.read_text().endswith("Thanks\n.dot\n") for copy in copies)
 
 
 async def test_deliver_names_those_who_did_not_get_the_message(hop, tmp_path):

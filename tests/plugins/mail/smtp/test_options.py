@@ -22,7 +22,6 @@ OURS = ("example.org",)
         ({"relay": RELAY, "maildir": Path("mail")}, "not both"),
         ({"relay": Address("localhost", 10025)}, "this daemon itself"),
         ({"listen": WIDE, "domains": OURS, "relay": Address("127.0.0.1", 2525)}, "itself"),
-        ({"after_queue": True}, "needs --relay"),
         ({"relay_lmtp": True}, "need --relay"),
         ({"tls_key": Path("key.pem")}, "needs --tls-cert"),
         ({"tls_cert": Path(__file__)}, "PEM files"),

@@ -1,4 +1,4 @@
-"""Debian's Postfix and Exim on loopback, set up with the snippets in deploy/."""
+"""Debian's Postfix, Exim and Dovecot on loopback, set up with the snippets in deploy/."""
 
 import os
 import pwd
@@ -78,6 +78,30 @@ onward:
   driver = smtp
   hosts_try_fastopen =
 """
+_DOVECOT = """\
+protocols = lmtp
+base_dir = {folder}/run
+state_dir = {folder}/run
+log_path = {folder}/log
+ssl = no
+mail_location = maildir:{folder}/mail/%n
+mail_uid = nobody
+mail_gid = nogroup
+passdb {{
+  driver = passwd-file
+  args = {folder}/users
+}}
+userdb {{
+  driver = passwd-file
+  args = {folder}/users
+}}
+service lmtp {{
+  inet_listener lmtp {{
+    address = 127.0.0.1
+    port = {port}
+  }}
+}}
+"""
 
 
 @dataclass
@@ -154,4 +178,18 @@ def exim(ports, relay):
         shutil.chown(folder / "spool", pwd.getpwnam("Debian-exim").pw_uid)
         command = [program, "-C", folder / "exim.conf", "-bdf", "-oX", str(port)]
         with _running(command, port, folder) as server:
+            yield server
+
+
+@contextmanager
+def dovecot(users):
+    """An LMTP server. Each user's Maildir is mail/NAME in its folder."""
+    program = require("dovecot")
+    with _public_folder() as folder:
+        port = free_port()
+        (folder / "dovecot.conf").write_text(_DOVECOT.format(folder=folder, port=port))
+        (folder / "users").write_text("".join(f"{user}:::::{folder}/mail::\n" for user in users))
+        (folder / "mail").mkdir()
+        shutil.chown(folder / "mail", "nobody")
+        with _running([program, "-F", "-c", folder / "dovecot.conf"], port, folder) as server:
             yield server
