@@ -94,7 +94,7 @@ class _Zstd:
     def expand(self, data: bytes) -> Iterator[bytes]:
         while data:
             if self._stream is None or self._stream.eof:
-                limit = {zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG}
+                limit = {int(zstd.DecompressionParameter.window_log_max): _ZSTD_WINDOW_LOG}
                 self._stream = zstd.ZstdDecompressor(options=limit)
             yield self._stream.decompress(data, _PIECE)
             while not (self._stream.eof or self._stream.needs_input):

@@ -15,7 +15,7 @@ from cryptography.x509 import DNSName, IPAddress
 from mitmproxy import certs
 
 from rubricator.plugins.web.proxy.destinations import parse_address
-from tests.support.programs import PATIENCE, free_port, require, wait_for_port
+from tests.support.programs import PATIENCE, free_port, port_is_open, require, wait_until
 
 HTML = "text/html; charset=utf-8"
 LAST = b"0\r\n\r\n"
@@ -136,7 +136,8 @@ def make_identity(folder):
 def running(command, port, **options):
     process = subprocess.Popen([*map(str, command)], stdin=subprocess.DEVNULL, **options)
     try:
-        wait_for_port(port)
+        wait_until(lambda: process.poll() is not None or port_is_open(port), f"port {port}")
+        assert process.poll() is None, f"{command[0]} did not start"
         yield process
     finally:
         process.terminate()

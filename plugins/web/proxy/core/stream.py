@@ -14,8 +14,17 @@ from mitmproxy import http
 from mitmproxy.connection import Connection
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layer import CommandGenerator
-from mitmproxy.proxy.layers import http as layer
-from mitmproxy.proxy.layers.http import _events
+from mitmproxy.proxy.layers.http import DropStream, HttpLayer, HttpStream, SendHttp, _events
+from mitmproxy.proxy.layers.http._events import (
+    RequestData,
+    RequestProtocolError,
+    ResponseData,
+    ResponseEndOfMessage,
+    ResponseHeaders,
+    ResponseProtocolError,
+    ResponseTrailers,
+)
+from mitmproxy.proxy.layers.http._hooks import HttpResponseHook
 
 from rubricator.plugins.web.gate.gate import Gate
 from rubricator.plugins.web.headers import stamped
@@ -32,7 +41,8 @@ _MAX_WAITING_EVENTS = 16
 
 # mitmproxy 11 has status codes where 12 has an enumeration.
 _CODES: Any = getattr(_events, "ErrorCode", None)
-_CANCEL, _KILL = (_CODES.CANCEL, _CODES.KILL) if _CODES else (499, 444)
+_CANCEL: Any = _CODES.CANCEL if _CODES else 499
+_KILL: Any = _CODES.KILL if _CODES else 444
 
 
 @dataclass
@@ -54,7 +64,7 @@ class RubricatorLookHook(commands.StartHook):
     gate: Gate
 
 
-class GatedStream(layer.HttpStream):
+class GatedStream(HttpStream):
     #: Until the verdict is final.
     _gate: Gate | None = None
     _block_page: Callable[[Verdict], http.Response]
@@ -62,10 +72,10 @@ class GatedStream(layer.HttpStream):
     _dropped = 0
 
     def handle_event(self, event: events.Event) -> CommandGenerator[None]:
-        if isinstance(event, layer.RequestData | layer.ResponseData):
+        if isinstance(event, RequestData | ResponseData):
             # In a tunnel, the layer that waits is the innermost.
             waiting = self.context.layers[-1]._paused_event_queue
-            upload = isinstance(event, layer.RequestData)
+            upload = isinstance(event, RequestData)
             receiver = self.context.server if upload else self.context.client
             if len(waiting) > _MAX_WAITING_EVENTS:
                 stall_reader(lambda: len(waiting) > _MAX_WAITING_EVENTS)
@@ -78,11 +88,11 @@ class GatedStream(layer.HttpStream):
             return self._pass_on(event)
         if isinstance(event, events.Wakeup):
             return self._tick()
-        return super()._handle_event(event)
+        return super()._handle_event(event)  # type: ignore[no-any-return]
 
     def make_server_connection(self) -> CommandGenerator[bool]:
         parent = self.context.layers[-2]
-        assert isinstance(parent, layer.HttpLayer)
+        assert isinstance(parent, HttpLayer)
         _forget_ended_connections(parent)
         return super().make_server_connection()
 
@@ -94,16 +104,14 @@ class GatedStream(layer.HttpStream):
 
     def state_consume_request_body(self, event: events.Event) -> CommandGenerator[None]:
         """Only a request that is answered here gets this far with a body."""
-        if isinstance(event, layer.RequestData) and len(self.request_body_buf) > MAX_FORM_BYTES:
+        if isinstance(event, RequestData) and len(self.request_body_buf) > MAX_FORM_BYTES:
             self._dropped += len(event.data)
             if self._dropped > MAX_REFUSED_UPLOAD:
                 yield from self._cut_off()
         else:
             yield from super().state_consume_request_body(event)
 
-    def state_wait_for_response_headers(
-        self, event: layer.ResponseHeaders
-    ) -> CommandGenerator[None]:
+    def state_wait_for_response_headers(self, event: ResponseHeaders) -> CommandGenerator[None]:
         yield from super().state_wait_for_response_headers(event)
         found = held.pop(self.flow, None)
         if not found or self.server_state == self.state_errored:
@@ -124,23 +132,23 @@ class GatedStream(layer.HttpStream):
     def state_stream_response_body(self, event: events.Event) -> CommandGenerator[None]:
         if self._gate:
             return self._through(self._gate, event)
-        if isinstance(event, layer.ResponseTrailers):
+        if isinstance(event, ResponseTrailers):
             event.trailers.fields = stamped(event.trailers.fields, None)
-        return super().state_stream_response_body(event)
+        return super().state_stream_response_body(event)  # type: ignore[no-any-return]
 
     def handle_protocol_error(
-        self, event: layer.RequestProtocolError | layer.ResponseProtocolError
+        self, event: RequestProtocolError | ResponseProtocolError
     ) -> CommandGenerator[None]:
         # A browser shows what it got of a broken page, so that is judged and delivered too.
         gate, self._gate = self._gate, None
-        if gate and (gate.open or isinstance(event, layer.ResponseProtocolError)):
+        if gate and (gate.open or isinstance(event, ResponseProtocolError)):
             gate.end()
             yield from self._advance(gate)
         if self.server_state != self.state_errored:
             yield from super().handle_protocol_error(event)
 
     def _through(self, gate: Gate, event: events.Event) -> CommandGenerator[None]:
-        if isinstance(event, layer.ResponseData):
+        if isinstance(event, ResponseData):
             gate.feed(event.data)
             yield from self._advance(gate)
         else:
@@ -172,7 +180,7 @@ class GatedStream(layer.HttpStream):
             headers.fields = stamped(headers.fields, gate.verdict)
             yield from self.start_response_stream()
         if data := gate.take():
-            yield layer.SendHttp(layer.ResponseData(self.stream_id, data), self.context.client)
+            yield SendHttp(ResponseData(self.stream_id, data), self.context.client)
 
     def _block(self, verdict: Verdict) -> CommandGenerator[None]:
         if self.server_state == self.state_hold_response_body:
@@ -183,43 +191,41 @@ class GatedStream(layer.HttpStream):
         self.flow.response = response
         response.timestamp_end = time.time()
         yield from self._abandon_origin()
-        yield layer.HttpResponseHook(self.flow)
+        yield HttpResponseHook(self.flow)
         for event in (
-            layer.ResponseHeaders(self.stream_id, response),
-            layer.ResponseData(self.stream_id, response.raw_content or b""),
-            layer.ResponseEndOfMessage(self.stream_id),
+            ResponseHeaders(self.stream_id, response),
+            ResponseData(self.stream_id, response.raw_content or b""),
+            ResponseEndOfMessage(self.stream_id),
         ):
-            yield layer.SendHttp(event, self.context.client)
+            yield SendHttp(event, self.context.client)
 
     def _cut_off(self) -> CommandGenerator[None]:
         yield from self._abandon_origin()
-        error = layer.ResponseProtocolError(self.stream_id, "blocked", _KILL)
-        yield layer.SendHttp(error, self.context.client)
+        error = ResponseProtocolError(self.stream_id, "blocked", _KILL)
+        yield SendHttp(error, self.context.client)
 
     def _abandon_origin(self) -> CommandGenerator[None]:
         asked = self.client_state != self.state_consume_request_body
         # Or else a late word from the origin would be taken for part of the next exchange.
         self.client_state = self.server_state = self.state_errored
         self.flow.live = False
-        yield layer.DropStream(self.stream_id)
+        yield DropStream(self.stream_id)
         if asked:
-            error = layer.RequestProtocolError(self.stream_id, "blocked", _CANCEL)
-            yield layer.SendHttp(error, self.context.server)
+            error = RequestProtocolError(self.stream_id, "blocked", _CANCEL)
+            yield SendHttp(error, self.context.server)
 
     def _pass_on(self, event: Congestion) -> CommandGenerator[None]:
         to_client = event.receiver is self.context.client
         sender = self.context.server if to_client else self.context.client
         if sender.alpn == b"h2":
-            yield layer.SendHttp(
-                Congestion(self.stream_id, event.receiver, event.congested), sender
-            )
+            yield SendHttp(Congestion(self.stream_id, event.receiver, event.congested), sender)
         elif event.congested:
             self._congested |= {event.receiver}
         else:
             self._congested -= {event.receiver}
 
 
-def _forget_ended_connections(parent: layer.HttpLayer) -> None:
+def _forget_ended_connections(parent: HttpLayer) -> None:
     """mitmproxy keeps each, with its TLS state, for as long as the client stays."""
     for each in [each for each in parent.connections if each.timestamp_end]:
         users = (parent, *parent.streams.values())
