@@ -1,4 +1,4 @@
-"""From the paths that a user names to examples. Folders and mailboxes lend their names as topics."""
+"""From the paths that a user names to examples. Folders and mailboxes name their topics."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

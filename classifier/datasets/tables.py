@@ -107,7 +107,8 @@ def _renamed(record: Mapping[str, Any], names: Mapping[str, tuple[str, ...]]) ->
     plain = {_plain(name): value for name, value in record.items()}
     renamed = {name: value for name, value in plain.items() if name not in names}
     for field, choices in names.items():
-        renamed |= {field: plain[name] for name in reversed(choices) if name in plain}
+        if found := [name for name in choices if name in plain]:
+            renamed[field] = plain[found[0]]
     return renamed
 
 
