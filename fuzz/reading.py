@@ -6,9 +6,10 @@ of the input raises. Other arguments go to libFuzzer; a folder is a corpus to st
 
 import os
 import sys
-import tempfile
 
 import atheris
+
+from fuzz.running import fuzz
 
 _MAIL_WORDS = (
     "\n|\r\n|\n\n|\n--b\n|\n--b--\n|; boundary=b|; charset=|; name*0*=|\nSubject: |\nFrom: "
@@ -21,7 +22,6 @@ _PAGE_WORDS = (
     " style=| hidden| class=| alt=|display:none;|font-size:|<base href=|../|<svg>|</svg>|<desc>"
     "|<math>|<meta|<?xml |charset=|<meta name=description content=|<noscript>|</noscript>|&#x|&nbsp|http://"
 )
-_DEFAULTS = ["-max_total_time=60", "-max_len=1024", "-timeout=10"]
 
 
 def main() -> None:
@@ -35,13 +35,7 @@ def main() -> None:
     }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(__doc__)
-    check, words = targets[sys.argv[1]]
-    with tempfile.NamedTemporaryFile("w") as dictionary:
-        for word in words:
-            print('"' + "".join(f"\\x{byte:02x}" for byte in word.encode()) + '"', file=dictionary)
-        dictionary.flush()
-        atheris.Setup([sys.argv[0], f"-dict={dictionary.name}", *_DEFAULTS, *sys.argv[2:]], check)
-        atheris.Fuzz()
+    fuzz(*targets[sys.argv[1]])
 
 
 if __name__ == "__main__":

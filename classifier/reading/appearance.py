@@ -43,6 +43,7 @@ _PROPERTIES = table_of(
         "visibility": _VISIBILITY,
         "opacity": _OPACITY,
         "font-size": _FONT_SIZE,
+        "font": _FONT_SIZE,
         "height": _HEIGHT,
         "max-height": _HEIGHT,
         "overflow": _OVERFLOW,
@@ -55,7 +56,7 @@ _PROPERTIES = table_of(
 _NONE, _HIDDEN, _VISIBLE, _PX, _PT, _EM = map(
     key_of, ("none", "hidden", "visible", "px", "pt", "em")
 )
-_COLON, _SEMICOLON, _DASH, _UNDERSCORE, _POINT, _PERCENT = b":;-_.%"
+_COLON, _SEMICOLON, _DASH, _UNDERSCORE, _POINT = b":;-_."
 _SMALLEST_LEGIBLE_PIXELS = 3
 _OFF_SCREEN_PIXELS = -999
 

@@ -1,7 +1,7 @@
 """One compiled pass over HTML that sorts its text and links into streams.
 
 It builds no tree, so it costs a fraction of a parse, and time is linear whatever the nesting.
-Tests and the fuzzer compare what it finds with a conforming parser.
+Tests and the fuzzer check that it finds all the text that a conforming parser does.
 """
 
 from dataclasses import dataclass

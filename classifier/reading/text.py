@@ -37,7 +37,7 @@ def read_text(text: str, url: str = "", title: str = "") -> Document:
 
 def cut_into_units(text: str) -> tuple[str, bool]:
     """The text with its units marked, and whether it was cut short."""
-    data = to_utf8(text)
+    data = to_utf8(text if "\n" in text else text.replace("\r", "\n"))
     output = Streams.for_input(data, 1)
     _scan(data, output.buffers, output.marks)
     (units,), partial = output.texts()

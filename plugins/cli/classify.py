@@ -1,5 +1,6 @@
 """`rubricator classify`."""
 
+import io
 import os
 import sys
 from collections import Counter
@@ -52,6 +53,8 @@ def classify(
     from rubricator.plugins.cli import batches
     from rubricator.plugins.judge import Judge
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     settings = load_settings(config, policy=policy, model=model, state=state, database=database)
     judge = Judge.load_once(settings.policy, settings.model, settings.state, settings.database)
     output = batches.Output(as_json if json else as_text, explain)

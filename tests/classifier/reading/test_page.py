@@ -118,6 +118,7 @@ def test_scripts_styles_and_comments_are_never_text(code):
         "<div style='color:red' style='display:none'>",
         "<div style='font-size:0'><p style='font-size:14px'>",
         "<div style='visibility:hidden'><p style='visibility:visible'>",
+        "<div style='font-size:0'><p style='font:bold 14px serif'>",
         "<div style='height:0'>",
         "</body></html>",
     ],

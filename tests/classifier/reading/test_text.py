@@ -6,7 +6,7 @@ from rubricator.classifier.reading.text import read_text
 WRAPPED = "The committee met on Tuesday and, after a long debate, agreed that the"
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_wrapped_lines_are_joined_but_paragraphs_and_short_lines_are_not(newline):
     text = f"Hello,\n> {WRAPPED}\n> plan was good.\n{WRAPPED}\n\n- one\n2) two\nBye"
 

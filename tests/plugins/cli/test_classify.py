@@ -106,6 +106,14 @@ def test_escapes_in_names_and_ids_never_reach_the_terminal(tmp_path):
     assert (done.stdout + done.stderr).replace("\n", "").isprintable()
 
 
+def test_a_terminal_that_lacks_a_letter_gets_its_escape():
+    record = json.dumps({"id": "Да", "text": "Hi"})
+
+    done = run("classify", "-", input=record, env={"PYTHONIOENCODING": "latin-1"})
+
+    assert done.stdout.startswith("allow  \\u0414\\u0430  ")
+
+
 def test_a_document_past_a_limit_is_judged_and_marked():
     (line,) = lines_of(run("classify", "--json", "-", input=CASINO_TEXT * 5000))
 
