@@ -98,7 +98,8 @@ def spamassassin(training: list[Mail]) -> Iterator[tuple[int, int]]:
         subprocess.run(["chown", "-R", "debian-spamd", name], check=True)
         flags = "-L -x -u debian-spamd -i 127.0.0.1 -m 1 --min-children=1 -s null"
         command = ["spamd", *flags.split(), "--max-conn-per-child=100000", f"--port={port}"]
-        with subprocess.Popen([*command, f"--siteconfigpath={conf}"]) as process:
+        command.append(f"--siteconfigpath={conf}")
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
                 wait_for_port(port)
                 wait_until_idle(process.pid)

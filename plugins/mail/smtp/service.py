@@ -1,13 +1,11 @@
 """Running the SMTP or LMTP daemon."""
 
 import socket
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.crowd import Crowd
 from rubricator.plugins.mail.delivery.hops import open_next_hop, own_name
 from rubricator.plugins.mail.delivery.maildir import Maildir
@@ -16,6 +14,7 @@ from rubricator.plugins.mail.smtp.session import LmtpSession, SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
 from rubricator.plugins.mail.smtp.transaction import Office
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.runtime.tls import server_context
 from rubricator.plugins.store.release import route_of
 
 #: RFC 5321 4.5.3.2.7.
@@ -24,7 +23,7 @@ IDLE_SECONDS = 300.0
 
 def prepare(options: SmtpOptions, state: Path) -> None:
     Domains(options.domains)
-    _server_context(options)
+    server_context(options.tls_cert, options.tls_key)
     if not options.relay:
         Maildir(options.maildir_in(state)).create()
 
@@ -51,21 +50,7 @@ async def serving(
     async with open_next_hop(options, runtime.state) as next_hop:
         office = Office(options, runtime, next_hop, Domains(options.domains), route)
         session = LmtpSession if options.lmtp else SmtpSession
-        protocol = partial(session, office, crowd, own_name(options), _server_context(options))
+        tls = server_context(options.tls_cert, options.tls_key)
+        protocol = partial(session, office, crowd, own_name(options), tls)
         async with crowd.listening(sockets, protocol):
             yield
-
-
-def _server_context(options: SmtpOptions) -> ssl.SSLContext | None:
-    if not options.tls_cert:
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        # With an empty password, a locked key is an error and not a prompt.
-        context.load_cert_chain(options.tls_cert, options.tls_key, password="")
-    except OSError as error:
-        raise RubricatorError(
-            f"cannot use {options.tls_cert} for STARTTLS: {error.strerror}. "
-            "--tls-cert and --tls-key must be readable PEM files that match, with no password."
-        ) from error
-    return context
