@@ -14,7 +14,13 @@ SNIFFED_BYTES = 1024
 _MARKUP = {HTML, "application/xhtml+xml"}
 #: Data when a script or an image tag asks for them, but able to hold a page when opened.
 _XML = {"text/xml", "application/xml", "image/svg+xml"}
-_VAGUE = {UNKNOWN, "application/unknown", "*/*", "multipart/byteranges"}
+_VAGUE = {
+    UNKNOWN,
+    "application/unknown",
+    "*/*",
+    "multipart/byteranges",
+    "multipart/x-mixed-replace",
+}
 #: Apache once gave these exact labels to every unknown file, so browsers doubt them.
 _DOUBTFUL = {PLAIN} | {f"{PLAIN}; charset={name}" for name in ("ISO-8859-1", "iso-8859-1", "UTF-8")}
 

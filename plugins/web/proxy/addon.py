@@ -56,13 +56,12 @@ class Filter:
                 return
             visitor, host = self.visitors[flow.client_conn], flow.request.host
             # Browsers show no answer to CONNECT, so where we can, we block inside the tunnel.
-            if not self.tunnels.decrypts(host):
-                context = visitor.context(host=host)
-                if (verdict := self._judge.unread(context)).blocks:
-                    flow.response = self._blocked(flow.request, context, verdict)
-                    return
-                visitor.judged = True
-            visitor.tunnel = host
+            visitor.judged = not self.tunnels.decrypts(host)
+            context = visitor.context(host=host)
+            if visitor.judged and (verdict := self._judge.unread(context)).blocks:
+                flow.response = self._blocked(flow.request, context, verdict)
+            else:
+                visitor.tunnel = host
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
         with _failing_closed(flow):
@@ -101,7 +100,7 @@ class Filter:
             return
         context = visitor.context(url=url)
         verdict = self._judge.url(context)
-        if not (verdict and verdict.blocks):
+        if visitor.explicit and not (verdict and verdict.blocks):
             verdict = self._fronted_block(request, visitor) or verdict
         if verdict and verdict.blocks:
             flow.response = self._blocked(flow.request, context, verdict)

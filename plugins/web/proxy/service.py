@@ -5,6 +5,7 @@ import socket
 import time
 from base64 import b64encode
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from shlex import quote
@@ -27,6 +28,9 @@ from rubricator.plugins.web.proxy.core.connections import Handler
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
 from rubricator.plugins.web.proxy.visitors import Visitors
+
+#: Names are looked up in threads. With asyncio's few, slow name servers would hold up everything.
+THREADS = 64
 
 _TRUSTED = "trusted-for-sites.pem"
 
@@ -56,6 +60,7 @@ async def serving(
     options: ProxyOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
     core.install()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     addon, manager = Filter(options, runtime), proxyserver.Proxyserver()
     master = _master(options, runtime.state, addon, manager)
     await master.running()

@@ -39,6 +39,9 @@ class Filter:
 
     def client(self, *, login="", source=None, trust=None, http2=False):
         context = ssl.create_default_context(cafile=trust or self.ca)
+        if http2:  # Browsers prefer it, whereas httpx would name it last.
+            context.set_alpn_protocols(["h2", "http/1.1"])
+            context.set_alpn_protocols = lambda _: None
         address = f"http://{login and login + '@'}127.0.0.1:{self.port}"
         transport = httpx.HTTPTransport(proxy=address, verify=context, http2=http2)
         # httpx ignores `local_address` when it has a proxy.

@@ -94,8 +94,8 @@ class Origin(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024
 
-    def __init__(self, identity=None, host="127.0.0.1"):
-        super().__init__((host, 0), _Handler)
+    def __init__(self, identity=None, host="127.0.0.1", port=0):
+        super().__init__((host, port), _Handler)
         self.port = self.server_address[1]
         self.base = f"{'https' if identity else 'http'}://{host}:{self.port}"
         self.scripts, self.connections, self._numbers = {}, 0, itertools.count()

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -40,6 +41,7 @@ class Handler(ProxyConnectionHandler):
         super().__init__(*arguments)
         self._flows: WeakSet[Flow] = WeakSet()
         self._progress = asyncio.Event()
+        self._to_client = self.transports[self.client].writer
         self._idle_seconds = self.timeout_watchdog.timeout
         self.timeout_watchdog.timeout = HEAD_SECONDS
         # mitmproxy's five would leave a page waiting for ever behind five event streams.
@@ -51,7 +53,7 @@ class Handler(ProxyConnectionHandler):
         return (
             any(flow.live for flow in self._flows)
             or time.time() - self.timeout_watchdog.last_activity < _QUIET_SECONDS
-            or any(_unsent(each.writer) for each in self.transports.values())
+            or _unsent(self._to_client) > 0
         )
 
     def close(self) -> None:
@@ -60,6 +62,14 @@ class Handler(ProxyConnectionHandler):
                 each.writer.close()
             if each.handler and each.handler is not asyncio.current_task():
                 each.handler.cancel()
+
+    async def handle_client(self) -> None:
+        """A client counts until it has taken our last bytes, or has been too long about it."""
+        await super().handle_client()
+        if isinstance(self._to_client, asyncio.StreamWriter) and _unsent(self._to_client):
+            with suppress(OSError):
+                await asyncio.wait_for(self._to_client.wait_closed(), self._idle_seconds)
+            self._to_client.transport.abort()
 
     async def handle_connection(self, conn: connection.Connection) -> None:
         if conn is self.client:
@@ -102,5 +112,6 @@ class Handler(ProxyConnectionHandler):
 
 
 def _unsent(writer: object) -> int:
-    is_socket = isinstance(writer, asyncio.StreamWriter)
-    return writer.transport.get_write_buffer_size() if is_socket else 0  # type: ignore[attr-defined]
+    if isinstance(writer, asyncio.StreamWriter):
+        return writer.transport.get_write_buffer_size()
+    return 0  # UDP, or one of mitmproxy's own network stacks.

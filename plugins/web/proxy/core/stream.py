@@ -93,7 +93,7 @@ class GatedStream(HttpStream):
     def make_server_connection(self) -> CommandGenerator[bool]:
         parent = self.context.layers[-2]
         assert isinstance(parent, HttpLayer)
-        _forget_ended_connections(parent)
+        _forget_old_connections(parent)
         return super().make_server_connection()
 
     def start_request_stream(self) -> CommandGenerator[None]:
@@ -225,9 +225,12 @@ class GatedStream(HttpStream):
             self._congested -= {event.receiver}
 
 
-def _forget_ended_connections(parent: HttpLayer) -> None:
-    """mitmproxy keeps each, with its TLS state, for as long as the client stays."""
-    for each in [each for each in parent.connections if each.timestamp_end]:
-        users = (parent, *parent.streams.values())
-        if all(user.context.server is not each for user in users):
-            del parent.connections[each]
+def _forget_old_connections(parent: HttpLayer) -> None:
+    """For as long as a client stays, mitmproxy would keep each, and never retry one that failed."""
+    for each in (parent.context.server, *parent.connections):
+        if each.error and each.timestamp_start and each is not parent.context.client:
+            each.error = None
+        if each.timestamp_end:
+            users = (parent, *parent.streams.values())
+            if all(user.context.server is not each for user in users):
+                del parent.connections[each]

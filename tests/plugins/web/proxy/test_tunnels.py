@@ -7,7 +7,8 @@ import pytest
 
 from tests.plugins.web import filters
 from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import whole
+from tests.plugins.web.origin import Origin, whole
+from tests.support.programs import free_port
 from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 
@@ -104,6 +105,17 @@ def test_plain_http_inside_a_tunnel_is_filtered(blind, origin):
         client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
 
         assert b" 403 " in read_until(client, b"\r\n")
+
+
+def test_a_site_that_was_down_is_tried_again_on_the_same_connection(embedded, identity):
+    port = free_port()
+    with embedded.client(http2=True) as client:
+        assert client.get(f"https://127.0.0.1:{port}/").status_code == 502
+        with Origin(identity / "site.pem", port=port) as site:
+            echo = site.script(lambda handler: handler.wfile.write(whole(b"".join(handler.body()))))
+            response = client.post(echo.url, content=iter([b"of unknown ", b"length"]))
+
+    assert (response.http_version, response.content) == ("HTTP/2", b"of unknown length")
 
 
 def test_another_protocol_to_a_blocked_host_is_cut_and_logged(proxy):
