@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import ssl
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -12,12 +11,12 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.console.access import Access, read_token
 from rubricator.plugins.console.app import make_app
 from rubricator.plugins.console.console import Console
 from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.runtime.tls import server_context
 
 #: Requests at work at one time. The rest wait.
 THREADS = 6
@@ -27,7 +26,7 @@ GRACE = 20
 
 def prepare(options: ConsoleOptions, state: Path) -> None:
     read_token(options, state)
-    _tls(options)
+    server_context(options.tls_cert, options.tls_key)
 
 
 def describe(options: ConsoleOptions, state: Path) -> list[str]:
@@ -46,6 +45,7 @@ def describe(options: ConsoleOptions, state: Path) -> list[str]:
 async def serving(
     options: ConsoleOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
+    tls = server_context(options.tls_cert, options.tls_key)
     threads = ThreadPoolExecutor(THREADS, thread_name_prefix="console")
     app = make_app(Console(runtime), Access(options, runtime.state), threads)
     # An access log would record the token of each login link.
@@ -53,22 +53,8 @@ async def serving(
     await runner.setup()
     try:
         for each in sockets:
-            await web.SockSite(runner, each, ssl_context=_tls(options)).start()
+            await web.SockSite(runner, each, ssl_context=tls).start()
         yield
     finally:
         await runner.cleanup()
         await asyncio.to_thread(threads.shutdown)
-
-
-def _tls(options: ConsoleOptions) -> ssl.SSLContext | None:
-    if not options.tls_cert:
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(options.tls_cert, options.tls_key, password="")
-    except OSError as error:
-        raise RubricatorError(
-            f"{options.tls_cert}: cannot use this certificate and its key: {error.strerror}. "
-            "Both must be PEM, and the key unencrypted."
-        ) from error
-    return context

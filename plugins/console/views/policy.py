@@ -85,7 +85,10 @@ def always_allow(console: Console, given: Given) -> Answer:
     console.judge.validate(new)
     console.policy_file.save(new, version_of(old))
     allowed = " for ".join([*what.values(), *(whom.values() or ["everyone"])])
-    return {"done": f"A new first rule in {console.policy_file.path} allows {allowed}."}
+    done = f"A new first rule in {console.policy_file.path} allows {allowed}."
+    if entry.node != console.store.options.node_name:
+        done += f" {entry.node}, which made this decision, follows only if it reads that file."
+    return {"done": done}
 
 
 def _subject(entry: Entry) -> dict[str, str]:

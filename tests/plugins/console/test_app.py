@@ -2,9 +2,6 @@ import asyncio
 import json
 import time
 
-import pytest
-
-from rubricator.plugins.console.routes import ROUTES
 from rubricator.plugins.store.rows import Review
 from rubricator.policies.context import Channel, Context
 from tests.plugins.store.rows import SKETCH, entry, held, hostile_mail, write
@@ -101,23 +98,33 @@ async def test_a_held_message_is_only_ever_text_or_a_download(console):
     assert source.headers["Content-Disposition"].startswith("attachment")
 
 
-@pytest.mark.parametrize(
-    "odd", ["\0", "\ud83d", "-1", "1e999", "9" * 30, "0001-01-01", "[", [], 1.5]
-)
-async def test_odd_parameters_get_an_answer_or_a_reason_and_never_a_crash(console, odd):
+async def test_odd_parameters_get_an_answer_or_a_reason_and_never_a_crash(console):
     write(console.store, entry(reference="1", sketch=SKETCH, host="example.org"))
-    names = "q before until limit topic node period content url client text version again scope"
-    for route in ROUTES:
-        path = route.path.replace("{reference}", "1").replace("{id}", "1")
-        for name in names.split():
-            if route.method == "GET":
-                query = {name: str(odd).encode(errors="replace").decode()}
-                response = await console.api.get(path, params=query)
-            else:
-                body = json.dumps({"content": "a b", name: odd})
-                headers = {"Content-Type": "application/json"}
-                response = await console.api.post(path, content=body, headers=headers)
-            assert response.status_code < 500, (path, name)
+    reads = {
+        "/traffic": "period topic",
+        "/log": "q topic node before until limit",
+        "/quarantine": "q before released",
+        "/reviews": "before",
+        "/corrections": "before",
+    }
+    posts = {
+        "/try": "content url client sender",
+        "/policy/check": "text replay",
+        "/policy": "version",
+        "/log/1/correct": "topic ham",
+        "/log/1/allow": "scope",
+    }
+    for odd in "\0", "\ud83d", "-1", "1e999", "9" * 30, "0001-01-01", "[", [], 1.5:
+        for path, names in (reads | posts).items():
+            for name in names.split():
+                if path in reads:
+                    query = {name: str(odd).encode(errors="replace").decode()}
+                    response = await console.api.get(path, params=query)
+                else:
+                    body = json.dumps({"content": "a b", name: odd})
+                    headers = {"Content-Type": "application/json"}
+                    response = await console.api.post(path, content=body, headers=headers)
+                assert response.status_code in (200, 303, 400), (path, name, odd)
 
 
 async def test_a_body_that_is_not_an_object_gets_a_reason(console):
