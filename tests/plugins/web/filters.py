@@ -112,10 +112,10 @@ def squid(configuration):
         folder = Path(name)
         folder.chmod(0o777)
         (folder / "squid.conf").write_text(
-            f"http_port 127.0.0.1:{port}\nhttp_access allow all\npid_filename none\n"
+            f"http_port 127.0.0.1:{port}\npid_filename none\n"
             f"cache_log {folder}/cache.log\naccess_log none\nnetdb_filename none\n"
             "pinger_enable off\nshutdown_lifetime 0 seconds\ndns_nameservers 127.0.0.1\n"
-            f"visible_hostname squid.test\n{configuration}"
+            f"visible_hostname squid.test\n{configuration}http_access allow all\n"
         )
         command = [program, "-N", "-n", f"test{port}", "-f", folder / "squid.conf"]
         with running(command, port) as process:
@@ -126,7 +126,7 @@ def squid(configuration):
 def icap_and_squid(state, *flags, configuration=""):
     """Yields the filter as Squid's clients see it."""
     with Daemon("icap", "--listen", "127.0.0.1:0", "--state", state, *flags) as daemon:
-        snippet = SNIPPET.read_text().replace(":1344/", f":{daemon.port('icap')}/")
+        snippet = SNIPPET.read_text().replace("1344", str(daemon.port("icap")))
         with squid(snippet + configuration) as (port, process):
             found = Filter(port, daemon.pid, state, None, lambda: daemon.output)
             found.icap_port, found.squid_pid = daemon.port("icap"), process.pid

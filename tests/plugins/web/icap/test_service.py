@@ -124,6 +124,10 @@ def test_squid_still_caches_what_is_not_a_page(squid, origin):
     assert len(script.requests) == 1
 
 
+def test_squid_is_no_way_into_the_icap_port(squid):
+    assert squid.get(f"http://127.0.0.1:{squid.icap_port}/").status_code == 403
+
+
 def test_it_refuses_to_listen_for_anyone(tmp_path):
     done = run("icap", "--listen", "0.0.0.0:0", "--state", tmp_path)
 
