@@ -141,6 +141,7 @@ def time_console(state: Path, database: str | None, words: list[str]) -> dict[st
             base_url=f"http://127.0.0.1:{daemon.port('console')}",
             headers={"Authorization": f"Bearer {token}"},
             trust_env=False,
+            timeout=60,
         ) as client:
             edited = client.get("/api/policy").json()["text"].replace("gambling", "games")
             requests = {name: ("GET", path, None) for name, path in pages(words).items()}

@@ -115,6 +115,8 @@ class Postgres:
         )
         if len(found := connection.scalars(newest, values).all()) == limit:
             return found
+        # With less memory the index names pages, not rows, and each row's words are split again.
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '64MB'")
         indexed = text(
             f"WITH found AS MATERIALIZED (SELECT id FROM decisions WHERE {MATCHES}) "
             "SELECT id FROM found WHERE id < :before ORDER BY id DESC LIMIT :limit"
