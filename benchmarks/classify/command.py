@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -23,10 +24,12 @@ SIZES = (10_000, 100_000)
 POLICY = "version: 1\nrules:\n  - {name: bets, when: {topics: [gambling]}, action: block}\n"
 
 
-def run(*arguments: object, **options: Any) -> tuple[float, float, float]:
+def run(
+    *arguments: object, prefix: Sequence[str] = (), **options: Any
+) -> tuple[float, float, float]:
     """Wall and CPU seconds, and the most megabytes that the main process held."""
     start, resident = time.perf_counter(), 0
-    command = [COMMAND, *map(str, arguments)]
+    command = [*prefix, COMMAND, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
         # The peak that wait4 reports would include this process's own, from before the exec.
         watched = psutil.Process(process.pid)
@@ -45,12 +48,14 @@ def read_only_install(folder: Path) -> dict[str, Any]:
     for name in ("classifier", "policies", "plugins"):
         shutil.copytree(SOURCE / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
     compileall.compile_dir(package, quiet=1)
-    subprocess.run(["chmod", "-R", "a-w,a+rX", package], check=True)
     home.mkdir()
-    home.chmod(0o777)
-    folder.chmod(0o755)
-    options = {"env": {"PYTHONPATH": str(package.parent), "HOME": str(home)}, "cwd": folder}
-    return options | ({"user": "nobody"} if os.geteuid() == 0 else {})
+    # Permissions would not stop root, so the copy is mounted read-only, for this command alone.
+    script = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    return {
+        "prefix": ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(package)],
+        "env": {"PYTHONPATH": str(package.parent), "HOME": str(home), "PATH": os.environ["PATH"]},
+        "cwd": folder,
+    }
 
 
 def time_start_up(data: Path, folder: Path) -> None:
