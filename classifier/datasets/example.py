@@ -66,7 +66,7 @@ def topic_name(label: str) -> str:
         unicodedata.normalize("NFKC", label).lower(),
         lambda letter: unicodedata.category(letter)[0] in "LMN" or letter in "+#.",
     )
-    name = "-".join("".join(run) for kept, run in runs if kept).lstrip("+#.-")
+    name = "-".join("".join(run) for kept, run in runs if kept).lstrip("+#.-").rstrip(".-")
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(
             f"{label[:LONGEST_NAME]!r} cannot name a topic: use from 1 to {LONGEST_NAME} letters "

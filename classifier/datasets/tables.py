@@ -40,6 +40,10 @@ Record = dict[str, Any]
 Records = Iterator[tuple[str, Record] | Unreadable]
 
 
+class NoHeader(InputError):
+    pass
+
+
 def is_table(path: Path) -> bool:
     return _ending(path) in (*_JSON_ENDINGS, *_CSV_ENDINGS)
 
@@ -172,7 +176,7 @@ def _find_header(
             if len(set(named := [_plain(cell) for cell in cells if cell.strip()])) < len(named):
                 raise InputError(f"{path}:{number}: two columns have the same name. Rename one.")
             return cells, mark, number
-    raise InputError(
+    raise NoHeader(
         f"{path}: no header row names the columns. It needs text, title, url or html"
         + (
             f", and {names[TOPICS][0]} (or name that column with --label-field)."

@@ -1,0 +1,1 @@
+"""Collecting pages to train on. Nothing else in Rubricator makes a request of its own."""
