@@ -34,7 +34,10 @@ class Links(NamedTuple):
     logits: Floats
 
 
-def fit_links(documents: Sequence[Document], labels: Labels, topics: tuple[str, ...]) -> Links:
+def fit_links(
+    documents: Sequence[Document], labels: Labels, topics: tuple[str, ...], *, crossed: bool = True
+) -> Links:
+    """Unless `crossed`, the strangers are the classifier itself."""
     written = [_as_urls(document) for document in documents]
     counts = np.array([len(urls) for urls in written])
     owners = np.repeat(np.arange(len(documents)), counts)
@@ -42,7 +45,7 @@ def fit_links(documents: Sequence[Document], labels: Labels, topics: tuple[str, 
     hosts = HostTable.of({})
     classifier, logits = fit_urls(urls, labels_of_urls, topics, hosts, _SETTINGS)
     strangers = [classifier] * len(documents)
-    for kept, held in labels.folds(2) if any(each.links for each in documents) else ():
+    for kept, held in labels.folds(2) if crossed and any(each.links for each in documents) else ():
         rows = np.flatnonzero(np.isin(owners, kept))
         own = [urls[row] for row in rows]
         stranger = fit_urls(own, labels_of_urls.take(rows), topics, hosts, _SETTINGS)[0]
