@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from io import BytesIO
 
 from rubricator.plugins.mail.delivery.base import Party
 from rubricator.plugins.mail.milter import packets
@@ -16,14 +17,15 @@ class Message:
     recipients: list[Party] = field(default_factory=list)
     audience: Hashable = None
     headers: list[tuple[bytes, bytes]] = field(default_factory=list)
-    chunks: list[bytes] = field(default_factory=list)
+    body: BytesIO = field(default_factory=BytesIO)
     size: int = 0
     #: Why its content was dropped.
     refusal: Reply | None = None
 
     def raw(self) -> bytes:
         """Folded headers have bare LF, as the server sent them."""
-        return b"".join([*[b"%b: %b\r\n" % each for each in self.headers], b"\r\n", *self.chunks])
+        head = [b"%b: %b\r\n" % each for each in self.headers]
+        return b"".join([*head, b"\r\n", self.body.getvalue()])
 
     def edits(self, stamp: Stamp, *, can_insert: bool) -> bytes:
         changes, fields = [], stamp.fields()

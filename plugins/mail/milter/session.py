@@ -70,7 +70,7 @@ class Session:
                     self._current.headers.append((name, value))
             case packets.BODY:
                 if self._fits(len(data)):
-                    self._current.chunks.append(data)
+                    self._current.body.write(data)
             case packets.MACROS:
                 if data.startswith(packets.MAIL):
                     words = packets.strings(data[1:])
@@ -143,7 +143,8 @@ class Session:
             return True
         else:
             message.refusal = replies.TOO_BUSY
-        message.headers, message.chunks = [], []
+        message.headers.clear()
+        message.body.close()
         self._crowd.release(self._seat)
         return False
 

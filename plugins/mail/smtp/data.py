@@ -1,6 +1,7 @@
 """Reading DATA in bulk."""
 
 import asyncio
+from io import BytesIO
 
 from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.lines import split_unfinished, unstuffed
@@ -18,9 +19,10 @@ async def read_message(
     The reader must stand at the CRLF that ends the DATA command, so that the message's first line
     begins like any other.
     """
-    pieces: list[bytes] = []
+    # It grows in place and is handed over without a copy.
+    message = BytesIO()
     refusal: Reply | None = None
-    size, tail, ended = -2, b"", False
+    skip, tail, ended = 2, b"", False
     while not ended:
         try:
             wire, ended = (await reader.readuntil(END))[:-3], True
@@ -31,13 +33,10 @@ async def read_message(
         if refusal:
             continue
         wire, tail = (tail + wire, b"") if ended else split_unfinished(tail + wire)
-        piece = unstuffed(wire)
-        size += len(piece)
-        pieces.append(piece if pieces else piece[2:])
+        message.write(unstuffed(wire)[skip:])
+        size, skip = message.tell(), 0
         if size > max_bytes or not crowd.reserve(seat, size):
             refusal = TOO_LARGE if size > max_bytes else TOO_BUSY
-            pieces.clear()
+            message.close()
             crowd.release(seat)
-    if refusal:
-        return refusal
-    return await asyncio.to_thread(b"".join, pieces) if seat.held else b"".join(pieces)
+    return refusal or message.getvalue()

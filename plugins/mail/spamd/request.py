@@ -5,6 +5,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
+from io import BytesIO
 
 from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, PIECE_BYTES
@@ -105,10 +106,9 @@ async def _read_message(
         length = None
     expected = MAX_MESSAGE_BYTES + 1 if length is None else int(length)
     source = _Inflating(reader) if compression else reader
-    pieces, size = [], 0
+    message, size = BytesIO(), 0
     while size < expected and (piece := await source.read(min(expected - size, PIECE_BYTES))):
-        pieces.append(piece)
-        size += len(piece)
+        size += message.write(piece)
         if size > MAX_MESSAGE_BYTES:
             raise RequestError(Status.EX_DATAERR, "The message is too large")
         if not crowd.reserve(seat, size):
@@ -118,7 +118,7 @@ async def _read_message(
             await asyncio.sleep(0)
     if length is not None and size < expected:
         raise RequestError(Status.EX_PROTOCOL, "The message is shorter than its Content-length")
-    return b"".join(pieces)
+    return message.getvalue()
 
 
 class _Inflating:
