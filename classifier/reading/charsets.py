@@ -1,13 +1,17 @@
 """Bytes to text, by w3lib: a byte order mark, the label, a <meta> tag, or else a guess."""
 
-import codecs
+from encodings import normalize_encoding
+from encodings.aliases import aliases
 from functools import lru_cache
 
 from w3lib.encoding import html_encoding, read_bom, resolve_encoding, to_unicode
 
 # Browsers refuse these, or read them another way, and so does w3lib. Mail programs read them.
-_MAIL_ONLY = {"utf-7", "iso2022_kr", "hz", "utf-16", "utf-32", "utf-32-le", "utf-32-be"}
+_MAIL_ONLY = {"utf_7", "iso2022_kr", "hz", "utf_16", "utf_32", "utf_32_le", "utf_32_be"}
 _LONGEST_LABEL = 40
+# Only known labels are looked up: Python tries an import for any other, and remembers it for good.
+_CODECS = {name: name for name in (*aliases.values(), "koi8_u", "cp874")} | aliases
+_CODECS |= {"windows_874": "cp874", "windows_949": "cp949", "iso_8859_8_i": "iso8859_8"}
 
 
 def encoding_of(data: bytes, content_type: str = "") -> str:
@@ -33,13 +37,11 @@ def decode_text(data: bytes, charset: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def _codec_of(charset: bytes) -> str | None:
-    label = charset.decode("ascii", "ignore").strip("\"' ").partition(" ")[0].replace("\0", "")
-    try:
-        name = codecs.lookup(label).name
-    except LookupError:
-        name = label
+    label = charset.decode("ascii", "ignore").strip("\"' ").partition(" ")[0]
+    name = normalize_encoding(label.lower()).removeprefix("x_")
+    name = _CODECS.get(name, "")
     if name in _MAIL_ONLY:
         return name
-    codec = resolve_encoding(label) or resolve_encoding(name)
+    codec = resolve_encoding(name)
     # "us-ascii" is what programs write when they do not know.
     return None if name == "ascii" or codec == "replacement" else codec

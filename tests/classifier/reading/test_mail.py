@@ -1,4 +1,5 @@
 import base64
+import encodings
 from email.message import EmailMessage
 
 import pytest
@@ -103,6 +104,14 @@ def test_any_charset_is_read(text, codec, label):
     raw = part(body, f"text/plain; charset={label}", "Content-Transfer-Encoding: BASE64\n")
 
     assert read_mail(raw).text == text
+
+
+def test_made_up_charsets_leave_nothing_behind():
+    remembered = len(encodings._cache)
+
+    read_mail(multipart(*(part("Hi", f"text/plain; charset=x{n}") for n in range(500))))
+
+    assert len(encodings._cache) < remembered + 10
 
 
 def test_alternatives_that_agree_count_once():
