@@ -4,13 +4,13 @@ Only a copy is decoded: the client gets the bytes that the origin sent.
 """
 
 import sys
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, Protocol
 
 import brotli
+from zlib_ng import zlib_ng as zlib
 
 if sys.version_info >= (3, 14):
     from compression import zstd

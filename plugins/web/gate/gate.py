@@ -13,7 +13,7 @@ import re
 from dataclasses import replace
 
 from rubricator.classifier.document import Document
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
 from rubricator.plugins.web.gate import sniffing
 from rubricator.plugins.web.gate.decoding import Decoder
 from rubricator.plugins.web.gate.windows import WINDOW, Windows
@@ -138,6 +138,12 @@ class Gate:
         del self._held[:count]
         self._cleared = 0
         return taken
+
+    def work_at_once(self) -> bool:
+        """Take a look that is too small for a thread. Returns whether nothing more is due."""
+        if self._size <= INLINE_BYTES:
+            self.look()
+        return not self.due
 
     async def work(self) -> None:
         """Do what is due: at once if it is little, and otherwise in a thread."""

@@ -8,6 +8,12 @@ from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 from mitmproxy.net.http.url import parse_authority
+from mitmproxy.proxy import commands
+from mitmproxy.proxy.layers.http._hooks import (
+    HttpRequestHook,
+    HttpResponseHeadersHook,
+    HttpResponseHook,
+)
 
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.web.gate.decoding import readable_codings
@@ -86,6 +92,15 @@ class Filter:
 
     async def rubricator_look(self, gate: Gate) -> None:
         await gate.work()
+
+    def shortcut(self, hook: commands.StartHook) -> bool:
+        """For `GatedStream.shortcut`, when no other addon listens."""
+        if isinstance(hook, HttpResponseHeadersHook):
+            self.responseheaders(hook.flow)
+            return True
+        if isinstance(hook, HttpRequestHook):
+            return hook.flow in self._sent
+        return isinstance(hook, HttpResponseHook)
 
     async def _admits(self, flow: http.HTTPFlow) -> bool:
         if not (flow.response or flow.error) and (page := await self.visitors.refusal(flow)):

@@ -25,6 +25,7 @@ from rubricator.plugins.web.proxy import authority, core
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
 from rubricator.plugins.web.proxy.balancer import Accept, behind_balancers
 from rubricator.plugins.web.proxy.core.connections import Handler
+from rubricator.plugins.web.proxy.core.stream import GatedStream
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
 from rubricator.plugins.web.proxy.visitors import Visitors
@@ -63,6 +64,7 @@ async def serving(
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     addon, manager = Filter(options, runtime), proxyserver.Proxyserver()
     master = _master(options, runtime.state, addon, manager)
+    GatedStream.shortcut = addon.shortcut
     await master.running()
     accept: Accept = ServerInstance.make(master.options.mode[0], manager).handle_stream
     if options.proxy_from:

@@ -115,7 +115,7 @@ class Mix:
                 client.sendall(frame)
                 sent.update(frame)
                 echoed.update(answers.read(len(frame)))
-                if stop.wait(0.01):
+                if stop.wait(0.03):
                     return Row("busy WebSocket", sent.hexdigest(), echoed.hexdigest())
 
 

@@ -17,6 +17,11 @@ HEAD_SECONDS = 30
 #: A client that asks and does not read is itself not read once this much waits for it.
 MAX_UNSENT = 16 << 20
 
+#: As much as asyncio takes from a socket at once.
+READ_BYTES = 256 << 10
+#: Pieces of a body that may queue up while their stream waits for a verdict or for its origin.
+MAX_WAITING_EVENTS = 8
+
 _QUIET_SECONDS = 0.3
 _SIGNS_OF_LIFE = {"requestheaders", "http_connect", "server_connect"}
 
@@ -38,7 +43,7 @@ def hang_up(client: connection.Client) -> None:
 
 class Handler(ProxyConnectionHandler):
     def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+        super().__init__(*arguments)  # type: ignore[no-untyped-call]
         self._flows: WeakSet[Flow] = WeakSet()
         self._progress = asyncio.Event()
         self._to_client = self.transports[self.client].writer
@@ -75,6 +80,8 @@ class Handler(ProxyConnectionHandler):
         if conn is self.client:
             # mitmproxy notes this task only once it first waits, and crashes if it ends sooner.
             await asyncio.sleep(0)
+        if isinstance(reader := self.transports[conn].reader, asyncio.StreamReader):
+            _widen(reader)
         await super().handle_connection(conn)
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
@@ -109,6 +116,12 @@ class Handler(ProxyConnectionHandler):
         while stalled and stalled():
             self._progress.clear()
             await self._progress.wait()
+
+
+def _widen(reader: asyncio.StreamReader) -> None:
+    """mitmproxy asks for 64 kB at a time, and each piece makes a trip through every layer."""
+    read = reader.read
+    vars(reader).update(_limit=READ_BYTES, read=lambda _: read(READ_BYTES))
 
 
 def _unsent(writer: object) -> int:

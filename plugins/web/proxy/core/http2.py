@@ -7,6 +7,7 @@ has shrunk. So a paused video costs a few megabytes, and the page beside it goes
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from h2.config import H2Configuration
 from h2.connection import H2Connection
@@ -15,9 +16,11 @@ from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layer import CommandGenerator
 from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
-from mitmproxy.proxy.layers.http._events import RequestData, ResponseData
+from mitmproxy.proxy.layers.http._events import RequestData, RequestHeaders, ResponseData
 from mitmproxy.proxy.layers.http._http2 import Http2Client, Http2Connection, Http2Server
 from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
+
+from rubricator.plugins.web.proxy.core.connections import MAX_WAITING_EVENTS, stall_reader
 
 #: What a peer may send ahead. Browsers grant about as much.
 STREAM_WINDOW = 4 << 20
@@ -25,7 +28,8 @@ CONNECTION_WINDOW = 32 << 20
 #: A stream with more than this in its queue is congested.
 MAX_QUEUED = 1 << 19
 
-_TIDY_EVERY = 256
+#: mitmproxy and h2 would remember closed streams for as long as their connection lasts.
+_REMEMBERED_STREAMS = 1024
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Congestion(HttpEvent):
 
 
 class _CreditedConnection(BufferedH2Connection):
+    MAX_CLOSED_STREAMS = _REMEMBERED_STREAMS
+
     def __init__(self, config: H2Configuration) -> None:
         super().__init__(config)
         self.local_settings.initial_window_size = STREAM_WINDOW
@@ -98,8 +104,7 @@ class _Paced(Http2Connection):
 
 class FromClient(Http2Server, _Paced):
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
-        # mitmproxy remembers every stream that ends well, for as long as the connection lasts.
-        if len(self.streams) > _TIDY_EVERY and isinstance(event, events.DataReceived):
+        if len(self.streams) > _REMEMBERED_STREAMS and isinstance(event, events.DataReceived):
             self.streams = {
                 stream_id: state
                 for stream_id, state in self.streams.items()
@@ -109,4 +114,21 @@ class FromClient(Http2Server, _Paced):
 
 
 class ToOrigin(Http2Client, _Paced):
-    pass
+    def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
+        if isinstance(event, RequestHeaders):
+            if len(self.our_stream_id) > _REMEMBERED_STREAMS:
+                self._forget_closed_streams()
+        elif isinstance(event, HttpEvent) and event.stream_id not in self.our_stream_id:
+            # It waits for a free stream at the origin, or else it is closed and forgotten.
+            if (waiting := self.stream_queue.get(event.stream_id)) is None:
+                return
+            if len(waiting) > MAX_WAITING_EVENTS:
+                stall_reader(lambda: any(each is waiting for each in self.stream_queue.values()))
+        yield from super()._handle_event(event)
+
+    def _forget_closed_streams(self) -> None:
+        # The later half stays: mitmproxy may still be passing on the last events of those.
+        for ours in list(islice(self.their_stream_id, _REMEMBERED_STREAMS // 2)):
+            if self.is_closed(ours):
+                del self.our_stream_id[self.their_stream_id.pop(ours)]
+                self.streams.pop(ours, None)

@@ -7,7 +7,7 @@ This stream can hold a part, and then either answer with a page of ours or go on
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from mitmproxy import http
@@ -28,7 +28,7 @@ from mitmproxy.proxy.layers.http._hooks import HttpResponseHook
 
 from rubricator.plugins.web.gate.gate import Gate
 from rubricator.plugins.web.headers import stamped
-from rubricator.plugins.web.proxy.core.connections import stall_reader
+from rubricator.plugins.web.proxy.core.connections import MAX_WAITING_EVENTS, stall_reader
 from rubricator.plugins.web.proxy.core.http2 import Congestion
 from rubricator.plugins.web.reviews import MAX_FORM_BYTES
 from rubricator.policies.verdict import Verdict
@@ -36,8 +36,6 @@ from rubricator.policies.verdict import Verdict
 #: An upload that we refuse is read and dropped, since browsers show no answer before they have
 #: sent it all. Past this many bytes the connection is closed instead.
 MAX_REFUSED_UPLOAD = 32 << 20
-#: Of at most 64 kB each, while a stream waits for a verdict or for its origin.
-_MAX_WAITING_EVENTS = 16
 
 # mitmproxy 11 has status codes where 12 has an enumeration.
 _CODES: Any = getattr(_events, "ErrorCode", None)
@@ -59,12 +57,16 @@ held: WeakKeyDictionary[http.HTTPFlow, Held] = WeakKeyDictionary()
 
 @dataclass
 class RubricatorLookHook(commands.StartHook):
-    """The gate has work to do, which may need a thread. The stream waits; no other does."""
+    """The gate has work for a thread. The stream waits; no other does."""
 
     gate: Gate
 
 
 class GatedStream(HttpStream):
+    #: Deals with a hook on the spot if it can, and says so. The usual way, a task and two trips
+    #: through every layer, is needed only where there may be addons other than ours.
+    shortcut: ClassVar[Callable[[commands.StartHook], bool] | None] = None
+
     #: Until the verdict is final.
     _gate: Gate | None = None
     _block_page: Callable[[Verdict], http.Response]
@@ -77,8 +79,8 @@ class GatedStream(HttpStream):
             waiting = self.context.layers[-1]._paused_event_queue
             upload = isinstance(event, RequestData)
             receiver = self.context.server if upload else self.context.client
-            if len(waiting) > _MAX_WAITING_EVENTS:
-                stall_reader(lambda: len(waiting) > _MAX_WAITING_EVENTS)
+            if len(waiting) > MAX_WAITING_EVENTS:
+                stall_reader(lambda: len(waiting) > MAX_WAITING_EVENTS)
             elif receiver in self._congested:
                 stall_reader(lambda: receiver in self._congested and self.flow.live)
         return super().handle_event(event)
@@ -86,9 +88,8 @@ class GatedStream(HttpStream):
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, Congestion):
             return self._pass_on(event)
-        if isinstance(event, events.Wakeup):
-            return self._tick()
-        return super()._handle_event(event)  # type: ignore[no-any-return]
+        wakes = isinstance(event, events.Wakeup)
+        return _shortened(self._tick() if wakes else super()._handle_event(event))
 
     def make_server_connection(self) -> CommandGenerator[bool]:
         parent = self.context.layers[-2]
@@ -162,7 +163,7 @@ class GatedStream(HttpStream):
             yield from self._advance(self._gate)
 
     def _advance(self, gate: Gate) -> CommandGenerator[None]:
-        if gate.due:
+        if gate.due and not gate.work_at_once():
             yield RubricatorLookHook(gate)
         if gate.settled:
             self._gate = None
@@ -223,6 +224,21 @@ class GatedStream(HttpStream):
             self._congested |= {event.receiver}
         else:
             self._congested -= {event.receiver}
+
+
+def _shortened(steps: CommandGenerator[None]) -> CommandGenerator[None]:
+    """Without the hooks that have a shortcut, and without a log line for each body that streams."""
+    shortcut, reply = GatedStream.shortcut, None
+    while True:
+        try:
+            command = steps.send(reply)
+        except StopIteration:
+            return
+        if isinstance(command, commands.StartHook):
+            skipped = shortcut is not None and shortcut(command)
+        else:
+            skipped = isinstance(command, commands.Log) and command.message.startswith("Streaming ")
+        reply = None if skipped else (yield command)
 
 
 def _forget_old_connections(parent: HttpLayer) -> None:

@@ -79,6 +79,21 @@ def test_http2_pages_are_blocked_and_allowed_side_by_side(proxy, origin, http2_b
             assert (recipe.http_version, recipe.content) == ("HTTP/2", RECIPE_PAGE)
 
 
+def test_an_http2_connection_outlasts_a_thousand_requests_beside_a_long_one(
+    embedded, origin, http2_base
+):
+    go_on = threading.Event()
+    lasting = origin.script(head("video/mp4") + chunk(b"one"), go_on, chunk(b"two") + LAST)
+    image = origin.script(whole(b"PNG", "image/png"))
+    client = Http2(embedded, http2_base)
+    with client.socket:
+        first = client.get(lasting.path)
+        assert all(client.read(client.get(image.path)) == b"PNG" for _ in range(1100))
+        go_on.set()
+
+        assert client.read(first) == b"two"
+
+
 def test_a_released_http2_page_is_reset_when_it_turns_out_blocked(embedded, origin, http2_base):
     go_on = threading.Event()
     script = origin.script(head() + chunk(b"<html>"), go_on, chunk(CASINO_PAGE) + LAST)
