@@ -46,7 +46,7 @@ class PairwiseClassifier(TopicClassifier):
         *,
         cost: float = 1.0,
         dimensions: int = 300,
-        hidden: int = 256,
+        hidden: int = 384,
         steps: int = 600,
         pair_shrinkage: float = DEFAULTS.pair_shrinkage,
         shortlist: float = DEFAULTS.shortlist,
@@ -67,11 +67,12 @@ class PairwiseClassifier(TopicClassifier):
         self.dense_, inputs = fit_dense(scaled, labels, self.cost, self.dimensions, seed)
         heads = HeadSettings(
             hidden=self.hidden,
-            decay=1000.0,
+            decay=3000.0,
             hidden_decay=10.0,
             dropout=0.4,
-            hidden_dropout=0.5,
-            score_blocks=(0,),
+            hidden_dropout=0.7,
+            score_blocks=(0, labels.targets.shape[1]),
+            emphasis=3.0,
             members=2,
             standardise=False,
             epochs=10,
@@ -81,9 +82,11 @@ class PairwiseClassifier(TopicClassifier):
         )
         settings = RankerSettings(
             heads,
+            folds=3,
             pair_shrinkage=self.pair_shrinkage,
             calibration_shrinkage=10.0,
             shortlist=self.shortlist,
+            floor=0.4,
         )
         self.ranker_, _ = fit_ranker(inputs, labels, settings)
 

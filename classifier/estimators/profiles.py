@@ -7,6 +7,7 @@ from sklearn.preprocessing import normalize
 
 from rubricator.classifier.estimators.base import Prediction, TopicClassifier, best_only
 from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.learning.sparse import fit_centroids
 
 
 class Centroids(TopicClassifier):
@@ -20,7 +21,7 @@ class Centroids(TopicClassifier):
     """
 
     def _fit(self, features: csr_array, labels: Labels) -> None:
-        self.centroids_ = normalize(normalize(features).T @ labels.targets, axis=0)
+        self.centroids_ = fit_centroids(normalize(features), labels).weights
 
     def _predict(self, features: csr_array) -> Prediction:
         cosines = normalize(features) @ self.centroids_

@@ -80,7 +80,8 @@ def ranking_losses(truth: Truth, scores: NDArray[Any]) -> Values:
 def _places(truth: Truth, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each topic's place, from 1, among all topics and among the true ones."""
     among_true = np.where(truth, -scores, np.inf)
-    return rankdata(-scores, "max", axis=1), rankdata(among_true, "max", axis=1)
+    places, true_places = rankdata([-scores, among_true], "max", axis=2).astype(np.float64)
+    return places, true_places
 
 
 def _ratio(part: Any, whole: Any) -> Values:

@@ -27,6 +27,9 @@ class HeadSettings:
     #: Where blocks of k inputs begin whose i-th column is already a score for topic i. Each
     #: block gets one unpenalised weight for all topics, so rare topics borrow it from common ones.
     score_blocks: tuple[int, ...] = ()
+    #: A true cell counts this many times, so that the hidden units attend to rare topics.
+    #: The odds are divided by it afterwards.
+    emphasis: float = 1.0
     #: Networks averaged into one. Every second one goes without the shared weights, so that
     #: they err differently.
     members: int = 1
@@ -57,6 +60,9 @@ def fit_heads(
     rows = np.arange(len(labels)) if rows is None else rows
     standard, labels = floats(inputs[rows]), labels.take(rows)
     centre, scale = _standardise(standard, labels.targets.shape[1], settings)
+    weights = labels.weights * (1 + (settings.emphasis - 1) * labels.targets)
+    targets = labels.targets * settings.emphasis / (1 + (settings.emphasis - 1) * labels.targets)
+    labels = Labels(targets, weights, labels.groups)
     members = []
     for member in range(settings.members):
         blocks = () if member % 2 else settings.score_blocks
@@ -64,7 +70,7 @@ def fit_heads(
         members.append(_train(standard, labels, own).heads(centre, scale))
     return Heads(
         np.mean([heads.linear for heads in members], axis=0),
-        np.mean([heads.bias for heads in members], axis=0),
+        np.mean([heads.bias for heads in members], axis=0) - math.log(settings.emphasis),
         np.hstack([heads.hidden for heads in members]),
         np.hstack([heads.hidden_bias for heads in members]),
         floats(np.vstack([heads.output for heads in members]) / len(members)),

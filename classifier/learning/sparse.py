@@ -83,6 +83,16 @@ def out_of_fold_scores(
     return scores
 
 
+def fit_centroids(features: csr_array, labels: Labels) -> Linear:
+    """For rows of unit length, a score is the cosine with the mean of the topic's rows."""
+    centroids = unit_length(features.T @ (labels.weights * labels.targets), axis=0)
+    return Linear(centroids, np.zeros(centroids.shape[1], np.float32))
+
+
+def unit_length(vectors: Floats, axis: int) -> Floats:
+    return floats(vectors / np.maximum(np.linalg.norm(vectors, axis=axis, keepdims=True), 1e-12))
+
+
 def fit_latent(features: csr_array, dimensions: int, seed: int = 0) -> Floats:
     """Latent semantic analysis, by randomised SVD: a map of (features, at most `dimensions`)."""
     random = np.random.default_rng(seed)

@@ -11,22 +11,21 @@ from rubricator.classifier.ranking.ranker import Ranking, assign
 
 #: Relevances sum to 1, so without a penalty the weights and the intercept are not unique.
 _RIDGE = 1.0
+#: In points of micro-F1, the price of one more error for each true topic.
+_ERROR_PRICE = 0.3
 
 
-def best_cuts(scores: NDArray[Any], labels: Labels, lowest: float, highest: float) -> Floats:
+def best_cuts(scores: NDArray[Any], labels: Labels, lowest: float) -> Floats:
     """For each row, the middle of the gap between scores that misplaces the least weight.
 
-    `lowest` and `highest` close the gaps at either end, and must enclose all scores.
+    `lowest` lies under all scores. A row that is best given no topic is cut at its top score.
     """
     order = np.argsort(-scores, axis=1)
     gains = np.take_along_axis(labels.weights * (2 * labels.targets - 1), order, axis=1)
     gained = np.pad(gains.cumsum(axis=1), ((0, 0), (1, 0)))
-    edges = np.pad(
-        np.take_along_axis(scores, order, axis=1),
-        ((0, 0), (1, 1)),
-        constant_values=(highest, lowest),
-    )
-    gained[edges[:, :-1] <= edges[:, 1:]] = -np.inf  # No threshold parts equal scores.
+    ordered = np.take_along_axis(scores, order, axis=1)
+    edges = np.column_stack([ordered[:, 0], ordered, np.full(len(scores), lowest)])
+    gained[:, 1:][ordered <= edges[:, 2:]] = -np.inf  # No threshold parts equal scores.
     rows, taken = np.arange(len(scores)), gained.argmax(axis=1)
     return floats((edges[rows, taken] + edges[rows, taken + 1]) / 2)
 
@@ -37,16 +36,18 @@ def fit_threshold(relevances: Floats, labels: Labels) -> Floats:
     Rows without a topic are left out. Their winner has a high relevance only because the sum
     is 1, which no threshold can tell; the floor on probabilities deals with them.
     """
-    weights = (labels.weights * (labels.targets > 0.5)).max(axis=1, initial=0)
+    if not relevances.size:
+        return np.zeros(relevances.shape[1] + 1, np.float32)
+    weights = (labels.weights * (labels.targets > 0.5)).max(axis=1)
     design = np.pad(relevances.astype(np.float64), ((0, 0), (0, 1)), constant_values=1)
     weighted = design.T * weights
     penalty = np.diag([_RIDGE] * relevances.shape[1] + [1e-6])
-    cuts = best_cuts(relevances, labels, 0.0, 1.0)
+    cuts = best_cuts(relevances, labels, lowest=0.0)
     return floats(np.linalg.solve(weighted @ design + penalty, weighted @ cuts))
 
 
 def rescale_threshold(threshold: Floats, bounds: Floats, held: Ranking, labels: Labels) -> Floats:
-    """Scale a threshold to the best micro-F1 less errors per true topic, on held-out rankings.
+    """Scale a threshold to the best micro-F1, less a price for errors, on held-out rankings.
 
     Least squares aims at the middle of each gap, and the many easy rows, whose gap is wide,
     lift it over the second topics of the hard ones. F1 alone would buy recall with many errors.
@@ -57,6 +58,6 @@ def rescale_threshold(threshold: Floats, bounds: Floats, held: Ranking, labels: 
     def quality(scale: float) -> float:
         assigned = assign(held.merits, held.probabilities, floats(scale * threshold), bounds)
         hits, given = float(positive[assigned].sum()), float(labels.weights[assigned].sum())
-        return 2 * hits / (given + true) - (given + true - 2 * hits) / true
+        return 2 * hits / (given + true) - _ERROR_PRICE * (given + true - 2 * hits) / true
 
     return floats(max(np.linspace(1.0, 0.4, 13), key=quality) * threshold)

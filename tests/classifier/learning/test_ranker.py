@@ -105,4 +105,4 @@ def test_best_cut_lies_in_the_gap_that_misplaces_fewest_topics():
     scores = np.array([[0.5, 0.3, 0.15, 0.05], [0.1, 0.2, 0.3, 0.4], [1, 0, 0, 0]])
     labels = Labels.of([[1, 1, 0, 0], [0, 0, 0, 1], [1, 1, 0, 0]])
 
-    assert best_cuts(scores, labels, 0.0, 1.0) == pytest.approx([0.225, 0.35, 0.5])
+    assert best_cuts(scores, labels, lowest=0.0) == pytest.approx([0.225, 0.35, 0.5])

@@ -1,0 +1,78 @@
+"""Labelled rows, and the ways to turn them into matrices."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from rubricator.classifier.evaluation.measures import Truth
+from rubricator.classifier.learning.labels import Rows
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Split:
+    train: Rows
+    test: Rows
+    #: The topics to tell apart; all by default.
+    topics: Rows | slice = slice(None)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Dataset:
+    """The training and the test rows together."""
+
+    #: A sparse matrix, or a list of documents.
+    content: Any
+    ids: list[str]
+    topics: list[str]
+    truth: Truth
+    #: Rows of one group stay on one side of a fold.
+    groups: NDArray[Any]
+    #: Its test rows may be none.
+    split: Split
+
+
+class Fitted(NamedTuple):
+    """A representation that has seen the training rows."""
+
+    train: csr_array
+    #: The matrix of other rows.
+    vectorise: Callable[[Rows], csr_array]
+    #: The distinct terms of any rows, whether or not they became features.
+    terms: Callable[[Rows], NDArray[Any]]
+
+
+class View(Protocol):
+    """A representation of a data set's rows."""
+
+    @property
+    def name(self) -> str: ...
+
+    def fit(self, data: Dataset, split: Split) -> Fitted: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Vectors:
+    """Ready vectors, less the columns that no training row uses. Counts become TF-IDF."""
+
+    name: str = "vectors"
+
+    def fit(self, data: Dataset, split: Split) -> Fitted:
+        def terms(rows: Rows) -> NDArray[Any]:
+            return np.unique(data.content[rows].indices)
+
+        def vectorise(rows: Rows) -> csr_array:
+            matrix = data.content[rows][:, used]
+            return weighting.transform(matrix) if weighting else matrix
+
+        used = terms(split.train)
+        values = data.content.data
+        counts = len(used) > 0 and (values > 0).all() and not (values % 1).any()
+        weighting = TfidfTransformer(sublinear_tf=True) if counts else None
+        if weighting:
+            weighting.fit(data.content[split.train][:, used])
+        return Fitted(vectorise(split.train), vectorise, terms)
