@@ -28,7 +28,7 @@ DIMENSIONS = 512
 MIN_HASHES = 30
 PLACE_BYTES = 8
 
-_TEXT_CHARACTERS = 4096
+_TEXT_CHARACTERS = {Kind.PAGE: 2048, Kind.MAIL: 4096}
 _TITLE_CHARACTERS = 256
 _LINKS, _LINK_CHARACTERS = 8, 40
 _FOLDERS = 6
@@ -42,7 +42,7 @@ _SCRAMBLERS = np.array([(n + 1) ** 5 * 0x9E3779B1 % 2**32 | 1 for n in range(32)
 def sketch_of(document: Document) -> Sketch:
     if document.kind is Kind.URL:
         return Sketch(b"", b"".join(places_of(document.url)))
-    parts = [document.title[:_TITLE_CHARACTERS], document.text[:_TEXT_CHARACTERS]]
+    parts = [document.title[:_TITLE_CHARACTERS], document.text[: _TEXT_CHARACTERS[document.kind]]]
     if mail := document.mail:
         origin = mail.sender_address.rpartition("@")[2].lower()
         parts += [mail.sender_name[:_TITLE_CHARACTERS], origin[:_TITLE_CHARACTERS]]
@@ -80,10 +80,16 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
+@compiled
 def unpack(vectors: bytes) -> NDArray[np.int8]:
     """Vectors, laid end to end, as rows of numbers from -7 to 7."""
-    packed = np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS // 2)
-    return np.hstack([packed << 4 >> 4, packed >> 4])
+    half = DIMENSIONS // 2
+    rows = np.empty((len(vectors) // half, DIMENSIONS), np.int8)
+    for row in range(len(rows)):
+        for place in range(half):
+            byte = vectors[row * half + place]
+            rows[row, place], rows[row, half + place] = (byte & 15 ^ 8) - 8, (byte >> 4 ^ 8) - 8
+    return rows
 
 
 @compiled

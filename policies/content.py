@@ -26,26 +26,28 @@ class Content:
 
         # A rule is tried only if the document shows a topic that it cannot do without.
         asking = [(rule.topics, rule.bit) for rule in rules if rule.topics]
-        needed = [(t, topics, bit) for topics, bit in asking for t in topics.all[:1] or topics.any]
-        self.by_topic = KeyMasks((topic, bit) for topic, _, bit in needed)
+        self.by_topic = KeyMasks((t, bit) for ts, bit in asking for t in ts.all[:1] or ts.any)
         self.by_link = KeyMasks(
             (t, rule.bit) for rule in rules if rule.links for t in rule.links.any
         )
+        self._by_second = KeyMasks((t, bit) for topics, bit in asking for t in topics.all[1:2])
         self._barred = KeyMasks((topic, bit) for topics, bit in asking for topic in topics.none)
         least: dict[str, float] = {}
-        for topic, topics, _ in needed:
+        for topics, _ in asking:
             if topics.min_score is not None:
-                least[topic] = min(least.get(topic, 1.0), topics.min_score)
+                for topic in topics.all[:2] or topics.any:
+                    least[topic] = min(least.get(topic, 1.0), topics.min_score)
         self._least_scores = list(least.items())
 
     def first(self, rules: int, known: Result) -> Match | None:
         if rules & self.rules:
-            shown = self.by_topic.naming(known.topics)
+            shown = known.topics
             if self._least_scores:
                 score = known.scores.get
-                high = [topic for topic, least in self._least_scores if score(topic, 0) >= least]
-                shown |= self.by_topic.naming(high)
-            rules &= shown | ~self.by_topic.rules
+                shown += tuple([t for t, least in self._least_scores if score(t, 0) >= least])
+            rules &= self.by_topic.naming(shown) | ~self.by_topic.rules
+            if rules & self._by_second.rules:
+                rules &= self._by_second.naming(shown) | ~self._by_second.rules
             if rules & self._barred.rules:
                 rules &= ~self._barred.naming(known.topics)
             if rules & self.by_link.rules:

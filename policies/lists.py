@@ -24,7 +24,11 @@ MAX_LINE_CHARACTERS = 64 * 1024
 MAX_URL_DEPTH = 32
 
 _CATEGORY_FILE = re.compile(r"(domains|urls)(\.\d+)?")
-_PLAIN_LINE = re.compile(r"[a-z0-9_-]++(?:\.[a-z0-9_-]++)++\n")
+#: Nearly every line of a large list: a plain name, perhaps after a hosts file's dead-end address.
+_PLAIN_LINE = re.compile(
+    r"(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]++(?!localhost|0\.0))?+"
+    r"([a-z0-9_-]++(?:\.[a-z0-9_-]++)++)\n"
+)
 _COMMENT = re.compile(r"(?:^|\s)[#;!].*")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f]*:\S*")
 _BOUNDARY = re.compile(r"(?<=.)[/?&]|$")
@@ -71,8 +75,8 @@ class Lists:
     def _read(self, file: Path, hashes: "array[int]", tally: Tally) -> None:
         size, skipped = len(hashes), tally.skipped
         for number, line in enumerate(_lines(file), 1):
-            if _PLAIN_LINE.fullmatch(line):
-                hashes.append(hash(line[:-1]))
+            if plain := _PLAIN_LINE.fullmatch(line):
+                hashes.append(hash(plain[1]))
                 tally.entries += 1
             elif (entries := _entries(line)) is None:
                 tally.skipped += 1

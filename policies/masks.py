@@ -5,7 +5,6 @@ from (entry, bit) pairs, and a look-up costs about the same for ten rules as for
 """
 
 import ipaddress
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, Protocol, TypeVar
@@ -16,9 +15,8 @@ from rubricator.policies.spelling import domains_of
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value", contravariant=True)
 
-_WORD = re.compile(r"[^\W_]+")
-#: A word with no wildcard beside it, which is therefore a whole word of whatever matches.
-_WHOLE_WORD = re.compile(r"(?<![^\W_])(?<!\*)[^\W_]++(?!\*)")
+#: Turns what is neither a letter, a digit nor a wildcard into a space.
+_SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("*") else 32 for b in range(256))
 
 
 def numbers(rules: int) -> Iterator[int]:
@@ -79,6 +77,10 @@ def _prefix(network: Network, length: int) -> tuple[int, int, int]:
     return network.version, length, bits
 
 
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_SEPARATORS).split()
+
+
 class Pattern(Protocol[Value]):
     @property
     def text(self) -> str: ...
@@ -93,19 +95,20 @@ class PatternMasks(Generic[Value]):
         pairs = list(entries)
         patterns = {pattern.text: pattern for pattern, _ in pairs}
         masks = KeyMasks((pattern.text, bit) for pattern, bit in pairs)
-        words = {text: _WHOLE_WORD.findall(text) for text in patterns}
+        # A word with no wildcard in it is a whole word of whatever the pattern matches.
+        words = {text: [word for word in _words(text) if b"*" not in word] for text in patterns}
         uses = Counter(word for found in words.values() for word in found)
         self.rules = masks.rules
-        self._by_word: dict[str, list[tuple[Pattern[Value], int]]] = defaultdict(list)
+        self._by_word: dict[bytes, list[tuple[Pattern[Value], int]]] = defaultdict(list)
         for text, pattern in patterns.items():
-            rarest = min(words[text], key=lambda word: (uses[word], -len(word)), default="")
+            rarest = min(words[text], key=lambda word: (uses[word], -len(word)), default=b"")
             self._by_word[rarest].append((pattern, masks.by_key[text]))
 
     def matching(self, text: str, value: Value) -> int:
         """`text` spells out `value`."""
         rules = 0
         if self.rules:
-            for word in self._by_word.keys() & ["", *_WORD.findall(text)]:
+            for word in self._by_word.keys() & [b"", *_words(text)]:
                 for pattern, bits in self._by_word[word]:
                     if pattern.matches(value):
                         rules |= bits

@@ -227,4 +227,13 @@ def with_headers(policy: Policy, context: Context, document: Document, raw: byte
     results = context.authentication
     if raw and policy.trusted_servers:
         results = read_results(raw, policy.trusted_servers) or results
-    return replace(context, author=document.mail.sender_address, authentication=results)
+    return Context(
+        Channel.MAIL,
+        client=context.client,
+        user=context.user,
+        sender=context.sender,
+        recipients=context.recipients,
+        author=document.mail.sender_address,
+        authentication=results,
+        time=context.time,
+    )

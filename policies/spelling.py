@@ -77,8 +77,11 @@ def public_part(url: str) -> str:
 def locate(url: str) -> Location:
     """Scheme, port, credentials and fragment are dropped; the rest is decoded and lower-cased."""
     host, path, query = url_parts(url).group("host", "path", "query")
-    path = posixpath.normpath("/" + unquote(path).replace("\\", "/").lstrip("/")).rstrip("/")
-    return Location(plain_host(host), path.lower(), unquote(query).lower() if query else "")
+    if "%" in path or "/." in path or "//" in path or "\\" in path:
+        path = posixpath.normpath("/" + unquote(path).replace("\\", "/").lstrip("/"))
+    return Location(
+        plain_host(host), path.rstrip("/").lower(), unquote(query).lower() if query else ""
+    )
 
 
 def plain_address(address: str) -> str:

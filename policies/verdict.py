@@ -31,7 +31,8 @@ class Basis(StrEnum):
     ERROR = "error"
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, because that would take half of the time of deciding.
+@dataclass(slots=True)
 class Verdict:
     #: What to do. Shadow mode is already accounted for, and the web never gets `quarantine`.
     action: Action

@@ -9,7 +9,7 @@ import typer
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.folder import SHIPPED, read_topics
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, StateFlag
-from rubricator.plugins.cli.verdict_lines import printable
+from rubricator.plugins.printable import printable
 from rubricator.plugins.runtime.settings import load_settings
 from rubricator.plugins.store import Store
 from rubricator.policies.errors import unknown

@@ -86,7 +86,7 @@ class Judge:
         sources = Sources(policy, model, state)
         judge = cls(*sources.load(lasting=lasting or state is not None))
         judge.sources = sources
-        if state:
+        if lasting or state:
             warm_up_corrections()
         return judge
 
@@ -152,7 +152,7 @@ class Judge:
             guess = None
         verdict = bench.policy.decide_early(scope, guess, "")
         if verdict:
-            verdict = replace(verdict, reference=_reference())
+            verdict.reference = _reference()
             if log:
                 self.record(verdict, context)
         return verdict

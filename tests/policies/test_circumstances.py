@@ -54,6 +54,9 @@ def test_a_host_never_matches_mail():
         ("*casino*/*", "https://bigcasinos.example/", True),
         ("example.org/watch?v=abc", "https://example.org/watch?v=abc&t=1", True),
         ("example.org/watch?v=abc", "https://example.org/watch?v=abcd", False),
+        ("*/games/*.swf", "https://example.org/games/*.swf", True),
+        ("*/*-games", "https://example.org/*-games", True),
+        ("*/a*/games/*", "https://example.org/a/games/x", True),
         ("example.org/игры", "https://example.org/%D0%B8%D0%B3%D1%80%D1%8B/1", True),
     ],
 )
