@@ -10,7 +10,7 @@ import logging
 import time
 from collections import Counter
 from http import HTTPStatus
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import NotFoundError, StoreError
@@ -18,6 +18,7 @@ from rubricator.plugins.store.rows import Entry, Review
 from rubricator.plugins.web.headers import Headers
 from rubricator.plugins.web.pages import REVIEW_PATH, Page, notice
 from rubricator.policies.context import Context
+from rubricator.policies.spelling import url_parts
 from rubricator.policies.verdict import Action
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ _UNAVAILABLE = notice(
 
 
 def is_review(url: str) -> bool:
-    return REVIEW_PATH in url and urlsplit(url).path == REVIEW_PATH
+    return REVIEW_PATH in url and url_parts(url)["path"] == REVIEW_PATH
 
 
 class ReviewDesk:

@@ -20,6 +20,7 @@ from rubricator.plugins.store import Store
 from rubricator.plugins.store.options import StoreOptions
 from rubricator.plugins.web.proxy import core
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
+from rubricator.plugins.web.proxy.core.connections import hang_up
 from rubricator.plugins.web.proxy.options import ProxyOptions
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,9 @@ class Rubricator:
         return self._task
 
     def done(self) -> asyncio.Task[None]:
+        # Or else, while the script is reloaded, their requests would pass unjudged.
+        for handler in list(ctx.master.addons.get("proxyserver").connections.values()):
+            hang_up(handler.client)
         if tunnels := ctx.master.addons.get("rubricator-tunnels"):
             ctx.master.addons.remove(tunnels)
         return asyncio.create_task(self._opened.aclose())

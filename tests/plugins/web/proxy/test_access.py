@@ -145,6 +145,10 @@ def test_remote_clients_need_an_allowed_network_and_cannot_reach_the_inside(tmp_
             assert status(url, source="10.2.0.1") is None
             assert status(secret) == status(secret.replace("127.0.0.1", "localhost")) == 403
             assert status(link_local.base) == status(f"http://10.1.0.1:{front.port}/") == 403
+            (tmp_path / "guest").mkdir()
+            with filters.hosted(tmp_path / "guest", host="0.0.0.0") as guest:
+                assert status_of(guest.port, url) == 200
+                assert status_of(guest.port, url, source="10.1.0.2") is None
             with filters.squid(filters.SNIPPET.read_text()) as (squid, _):
                 for closed in (secret, link_local.base + "/"):
                     assert status_of(squid, closed, source="10.1.0.2") == 403
