@@ -20,9 +20,11 @@ class Backend(Protocol):
     engine: Engine
     #: For messages. It holds no password.
     name: str
-    placeholder: str
     #: SQL for the time on the one clock that all nodes share.
     now: str
+
+    def values(self, rows: Sequence[Sequence[Any]]) -> tuple[str, tuple[Any, ...]]:
+        """Give SQL that stands for many rows in an INSERT, and its parameters."""
 
     def begin_writing(self, connection: Connection) -> None: ...
 
@@ -33,6 +35,9 @@ class Backend(Protocol):
         """Run an insertion and index its rows' words."""
 
     def delete_decisions(self, connection: Connection, ids: Sequence[int]) -> None: ...
+
+    def find_any(self, connection: Connection, words: Sequence[str]) -> Sequence[int]:
+        """Give the ids of all rows that have one of these rare words."""
 
     def find(
         self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int

@@ -5,11 +5,9 @@ fail at once, so that work does not pile up behind a server that hangs.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection, exc, inspect
 
@@ -37,15 +35,6 @@ class Database:
 
     def writing(self) -> AbstractContextManager[Connection]:
         return self._transaction(writing=True)
-
-    def values(self, rows: Sequence[Sequence[Any]]) -> tuple[str, tuple[Any, ...]]:
-        """Give one VALUES clause for many rows, and its parameters.
-
-        With `executemany`, SQLite's driver would give up the interpreter's lock for every row,
-        and wait 5 ms for a busy event loop to give it back.
-        """
-        one = f"({','.join([self.backend.placeholder] * len(rows[0]))})"
-        return f"VALUES {','.join([one] * len(rows))}", tuple(chain.from_iterable(rows))
 
     def close(self) -> None:
         self.backend.engine.dispose()

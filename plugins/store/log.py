@@ -43,20 +43,25 @@ class Log:
 
     def get(self, reference: str) -> Entry:
         """Find a decision by its reference, in any letter case."""
-        with self._database.reading() as connection:
-            if found := self._with_reference(connection, reference):
-                return found[0]
+        if found := self.get_many([reference]):
+            return found[0]
         raise NotFoundError(f"No decision in the log has the reference {reference!r}.")
+
+    def get_many(self, references: Sequence[str]) -> list[Entry]:
+        """Give those that the log has, newest first."""
+        with self._database.reading() as connection:
+            return self._with_references(connection, references) if references else []
 
     def search(self, query: Query) -> list[Entry]:
         """Give the matching entries, newest first."""
         with self._database.reading() as connection:
-            if query.text and (found := self._with_reference(connection, query.text)):
+            if query.text and (found := self._with_references(connection, [query.text])):
                 return found
             before = min(query.before or NO_BOUND, self._first_id_after(connection, query.until))
             words, prefix = words_wanted(query)
             if words or prefix:
-                return self._find(connection, words, prefix, before, query.limit)
+                ids = self._database.backend.find(connection, words, prefix, before, query.limit)
+                return self._with_ids(connection, ids)
             newest = _NEWEST_FIRST.where(decisions.c.id < before).limit(query.limit)
             return self._entries(connection, connection.execute(newest).all())
 
@@ -87,13 +92,11 @@ class Log:
         earlier = select(decisions.c.id).where(decisions.c.time <= until)
         return (connection.scalar(earlier.order_by(decisions.c.time.desc()).limit(1)) or 0) + 1
 
-    def _with_reference(self, connection: Connection, reference: str) -> list[Entry]:
-        return self._find(connection, [facet("reference", reference)], "", NO_BOUND, 10)
+    def _with_references(self, connection: Connection, references: Sequence[str]) -> list[Entry]:
+        words = [facet("reference", each) for each in references]
+        return self._with_ids(connection, self._database.backend.find_any(connection, words))
 
-    def _find(
-        self, connection: Connection, words: list[str], prefix: str, before: int, limit: int
-    ) -> list[Entry]:
-        ids = self._database.backend.find(connection, words, prefix, before, limit)
+    def _with_ids(self, connection: Connection, ids: Sequence[int]) -> list[Entry]:
         rows = connection.execute(_NEWEST_FIRST.where(decisions.c.id.in_(ids))).all()
         return self._entries(connection, rows)
 

@@ -61,7 +61,7 @@ def pack(entry: Entry, node: str) -> Packed:
     topic_set = _numbered(tuple(scores))
     sketch = entry.sketch or _NO_SKETCH
     columns = (
-        entry.time,
+        float(entry.time),
         words_of(entry, url, title, node),
         _to_json(record),
         topic_set[0],
@@ -73,8 +73,8 @@ def pack(entry: Entry, node: str) -> Packed:
         columns,
         entry.reference,
         int(entry.time) // 60 * 60,
-        entry.channel,
-        entry.action,
+        str(entry.channel),
+        str(entry.action),
         entry.topics,
         entry.unscanned,
         topic_set,

@@ -15,6 +15,9 @@ from rubricator.plugins.store.errors import StoreError
 #: Any number will do, if all nodes use the same.
 MIGRATION_LOCK = 0x7275627269636174
 
+# With less memory the index names pages, not rows, and each row's words are split again.
+USE_THE_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '64MB'"
+
 MATCHES = "array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:match AS tsquery)"
 
 
@@ -55,7 +58,6 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 class Postgres:
-    placeholder = "%s"
     now = "CAST(extract(epoch FROM clock_timestamp()) AS float8)"
 
     def __init__(self, url: str) -> None:
@@ -88,6 +90,11 @@ class Postgres:
         connection.commit()
         return connection
 
+    def values(self, rows: Sequence[Sequence[Any]]) -> tuple[str, tuple[Any, ...]]:
+        # An array for each column: psycopg spends microseconds on every parameter.
+        columns = tuple(map(list, zip(*rows, strict=True)))
+        return f"SELECT * FROM unnest({','.join(['%b'] * len(columns))})", columns
+
     def begin_writing(self, connection: Connection) -> None:
         """PostgreSQL locks rows as it goes."""
 
@@ -103,6 +110,11 @@ class Postgres:
     def delete_decisions(self, connection: Connection, ids: Sequence[int]) -> None:
         connection.execute(text("DELETE FROM decisions WHERE id = ANY(:ids)"), {"ids": list(ids)})
 
+    def find_any(self, connection: Connection, words: Sequence[str]) -> Sequence[int]:
+        connection.exec_driver_sql(USE_THE_INDEX)
+        found = text(f"SELECT id FROM decisions WHERE {MATCHES}")
+        return connection.scalars(found, {"match": " | ".join(f"'{w}'" for w in words)}).all()
+
     def find(
         self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
     ) -> Sequence[int]:
@@ -115,8 +127,7 @@ class Postgres:
         )
         if len(found := connection.scalars(newest, values).all()) == limit:
             return found
-        # With less memory the index names pages, not rows, and each row's words are split again.
-        connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '64MB'")
+        connection.exec_driver_sql(USE_THE_INDEX)
         indexed = text(
             f"WITH found AS MATERIALIZED (SELECT id FROM decisions WHERE {MATCHES}) "
             "SELECT id FROM found WHERE id < :before ORDER BY id DESC LIMIT :limit"

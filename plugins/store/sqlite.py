@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,6 @@ PRAGMAS = """
 
 
 class Sqlite:
-    placeholder = "?"
     now = "((julianday('now') - 2440587.5) * 86400)"
 
     def __init__(self, path: Path) -> None:
@@ -54,6 +54,12 @@ class Sqlite:
         )
         connection.executescript(PRAGMAS)
         return connection
+
+    def values(self, rows: Sequence[Sequence[Any]]) -> tuple[str, tuple[Any, ...]]:
+        # With `executemany`, the driver would give up the interpreter's lock for every row, and
+        # wait up to 5 ms for a busy event loop to give it back.
+        one = f"({','.join('?' * len(rows[0]))})"
+        return f"VALUES {','.join([one] * len(rows))}", tuple(chain.from_iterable(rows))
 
     def begin_writing(self, connection: Connection) -> None:
         # A transaction that reads first and then writes would fail at once instead of waiting.
@@ -93,6 +99,10 @@ class Sqlite:
             (str(list(ids)),),
         )
         connection.exec_driver_sql(f"DELETE {chosen}", (str(list(ids)),))
+
+    def find_any(self, connection: Connection, words: Sequence[str]) -> Sequence[int]:
+        found = text("SELECT rowid FROM decision_words WHERE decision_words MATCH :match")
+        return connection.scalars(found, {"match": " OR ".join(f'"{w}"' for w in words)}).all()
 
     def find(
         self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int

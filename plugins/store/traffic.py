@@ -55,14 +55,14 @@ def count(
     # In one order everywhere, or two nodes could each wait for the other's row.
     rows = sorted((*key, number) for key, number in counts.items())
     for first in range(0, len(rows), STEP):
-        clause, values = database.values(rows[first : first + STEP])
+        clause, values = database.backend.values(rows[first : first + STEP])
         connection.exec_driver_sql(
             f"INSERT INTO traffic {clause} ON CONFLICT (span, start, node, channel, action, topic) "
             "DO UPDATE SET count = traffic.count + excluded.count",
             values,
         )
     unscanned = sum(row.unscanned for row in batch)
-    clause, values = database.values([(node, time.time(), unscanned, dropped)])
+    clause, values = database.backend.values([(node, time.time(), unscanned, dropped)])
     connection.exec_driver_sql(
         f"INSERT INTO nodes {clause} ON CONFLICT (name) DO UPDATE SET seen = excluded.seen, "
         "unscanned = nodes.unscanned + excluded.unscanned, "

@@ -16,7 +16,6 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from rubricator.plugins.store import traffic
-from rubricator.plugins.store.backend import NO_BOUND
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.packing import COLUMNS, Packed
@@ -137,16 +136,18 @@ class Writer:
 
     def _has(self, connection: Connection, row: Packed) -> bool:
         words = [facet("reference", row.reference)]
-        return bool(self._database.backend.find(connection, words, "", NO_BOUND, 1))
+        return bool(self._database.backend.find_any(connection, words))
 
     def _insert(self, connection: Connection, batch: list[Packed]) -> None:
         if not batch:
             return
         sets = {row.topic_set for row in batch}
-        clause, values = self._database.values([(id, json.dumps(names)) for id, names in sets])
+        clause, values = self._database.backend.values(
+            [(id, json.dumps(names)) for id, names in sets]
+        )
         connection.exec_driver_sql(
             f"INSERT INTO topic_sets {clause} ON CONFLICT DO NOTHING", values
         )
-        clause, values = self._database.values([row.columns for row in batch])
+        clause, values = self._database.backend.values([row.columns for row in batch])
         insertion = f"INSERT INTO decisions ({COLUMNS}) {clause}"
         self._database.backend.insert_decisions(connection, insertion, values)

@@ -5,16 +5,18 @@ from dataclasses import asdict
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.given import Given
 from rubricator.plugins.console.views.log import describe
-from rubricator.plugins.store.errors import NotFoundError
 
 
 def listing(console: Console, given: Given) -> Answer:
     limit = given.limit()
     console.catch_up()
     found = console.store.reviews.newest(limit + 1, given.number("before"))
+    # What was blocked comes from our log, never from the person who asks.
+    entries = console.store.log.get_many([review.reference for review in found])
+    decisions = {entry.reference: describe(entry) for entry in entries}
     return {
         "reviews": [
-            asdict(review) | {"decision": _decision(console, review.reference)}
+            asdict(review) | {"decision": decisions.get(review.reference)}
             for review in found[:limit]
         ],
         "next": found[limit - 1].time if len(found) > limit else None,
@@ -24,11 +26,3 @@ def listing(console: Console, given: Given) -> Answer:
 def close(console: Console, given: Given) -> Answer:
     console.store.reviews.close(given.text("reference"))
     return {"done": "The request is closed."}
-
-
-def _decision(console: Console, reference: str) -> Answer | None:
-    """What was blocked comes from our log, never from the person who asks."""
-    try:
-        return describe(console.store.log.get(reference))
-    except NotFoundError:
-        return None
