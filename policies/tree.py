@@ -4,6 +4,7 @@ Every scalar stays the string that was typed, so `no`, `on`, `22:00` and `1.10` 
 schema says they mean and not what YAML 1.1 would guess. Keys are lower-cased. Tags are ignored.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,7 @@ MAX_VALUE_CHARACTERS = 20_000
 Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _EMPTY = {"", "~", "null", "Null", "NULL"}
+_ODD_SPACE = re.compile(r"[ -]*(\w+:)? *\xa0")
 _QUOTE_STARS = 'Put a pattern that starts with * in quotes, as in "*@example.org".'
 
 
@@ -64,6 +66,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str) -> Proble
         cure = _QUOTE_STARS
     elif "\t" in line:
         cure = "Indent with spaces, not tabs."
+    elif pasted := next((n for n, s in enumerate(lines[:number], 1) if _ODD_SPACE.match(s)), 0):
+        number, cure = pasted, "This line has a no-break space, perhaps pasted. Type a plain one."
     elif "simple key" in context:
         cure = "Write `key: value`, with a space after the colon."
     elif unclosed:

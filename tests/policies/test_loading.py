@@ -1,7 +1,13 @@
+import random
+import re
+
 import pytest
 
+from rubricator.classifier.folder import read_topics
 from rubricator.policies.errors import PolicyError
-from rubricator.policies.loading import load_policy
+from rubricator.policies.lint import warnings_for
+from rubricator.policies.loading import load_policy, parse_policy
+from rubricator.policies.presets import preset_text
 from tests.policies.deciding import TOPICS, blocks, decide, load, result, web
 
 PLAIN = """\
@@ -64,6 +70,7 @@ def refusal(text):
         ("[adult, gambling]", "{min_score: 0.8}", 7, "name topics"),
         ("[adult, gambling]", "[adult, gambling", 7, "Close the quote or bracket"),
         ("    action", "\taction", 8, "not tabs"),
+        ("name: für", "name:\xa0für", 4, "no-break space"),
         ("  - name", "    name", 3, "Start each entry with a dash"),
         ("für Schüler", "for: pupils", 4, "in quotes"),
         (
@@ -182,3 +189,35 @@ def test_the_default_policy_suits_a_model_with_other_topics():
     policy = load_policy(None, ["cats", "dogs"])
 
     assert not blocks(policy, web(), result("cats"))
+
+
+def test_any_slip_gives_a_policy_or_an_error_with_a_line(tmp_path):
+    chance, topics = random.Random(0), read_topics()
+    text = re.sub("#.*", "", preset_text("school"))
+    texts = [re.split(r"([\w.*@/-]+)", each) for each in (text, PLAIN + "lists: {a: {path: a}}")]
+    slips = [
+        "",
+        "[]",
+        "{}",
+        "[[a]]",
+        "{a: b}",
+        "~",
+        "*",
+        '"\\0"',
+        "-1",
+        "1e999",
+        "é",
+        "<<",
+        "&a",
+        "?",
+    ]
+    refused = 0
+    for _ in range(1000):
+        pieces = list(chance.choice(texts))
+        pieces[chance.randrange(1, len(pieces), 2)] = chance.choice(slips + pieces[1:40:2])
+        try:
+            warnings_for(parse_policy("".join(pieces), topics, tmp_path / "p.yaml"))
+        except PolicyError as error:
+            refused += 1
+            assert all(1 <= each.line <= text.count("\n") for each in error.problems)
+    assert 500 < refused < 1000

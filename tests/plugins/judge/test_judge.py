@@ -1,6 +1,8 @@
 import threading
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.page import read_page
@@ -165,3 +167,28 @@ async def test_only_large_jobs_leave_the_event_loop(judging):
 
     assert await judge.run(INLINE_BYTES, threading.get_ident) == here
     assert await judge.run(INLINE_BYTES + 1, threading.get_ident) != here
+
+
+ODD = st.lists(st.text(max_size=5) | st.sampled_from([*"/:@[]%.?#\\\udc80", "::", "http://"]))
+
+
+@settings(
+    derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(ODD.map("".join))
+def test_no_name_that_a_client_sends_upsets_the_judge(judging, tmp_path, odd):
+    (tmp_path / "list").write_text("a.example/b\n")
+    judge = judging(f"""
+        lists: {{a: {tmp_path / "list"}}}
+        never_decrypt: {{topics: finance}}
+        rules:
+          - {{when: {{list: a, url: a.example/b, client: 10.0.0.1, user: a}}, action: block}}
+          - {{when: {{url: a.example/b}}, action: block}}
+          - {{when: {{sender: a@b.example, recipient: c@d.example}}, action: block}}
+    """)
+    request = web(odd, client=odd, user=odd)
+
+    assert judge.url(request) is None
+    assert judge.decrypts(odd) in (True, False)
+    assert judge.page(Document(url=odd, text=odd), request).action == "allow"
+    assert judge.mail(HAM, mail(odd, odd, odd + "x")).action == "allow"
