@@ -25,6 +25,7 @@ _WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}|[{_UNSPACED}]")
 # The same for ASCII, and faster.
 _ASCII_FOLDED = bytes(c if bytes([c]).isalnum() else 32 for c in range(256)).lower()
 _MAIL_ADDRESS = re.compile(r"[^@/]+@[^@/.]+\.[^@/]+")
+_ENDS_IN_A_NAME = re.compile(r"\w\.\w+/?\s*$")
 _URL_START = re.compile(r"^https?://(?:www\.)?", re.IGNORECASE)
 
 
@@ -93,7 +94,9 @@ def words_wanted(query: Query) -> tuple[list[str], str]:
     if query.text.strip() and not words_in(query.text):
         # Punctuation alone matches nothing, rather than everything.
         typed = ["_"]
-    prefix = typed.pop() if typed and len(typed[-1]) >= SHORTEST_PREFIX else ""
+    unfinished = typed and len(typed[-1]) >= SHORTEST_PREFIX
+    # A name's last label is typed whole, and as a prefix "com" would read half the index.
+    prefix = typed.pop() if unfinished and not _ENDS_IN_A_NAME.search(query.text[-200:]) else ""
     return list(dict.fromkeys(words + typed))[:MOST_WORDS], prefix
 
 

@@ -88,6 +88,7 @@ def test_searches_find_what_an_administrator_would_type(store):
     for text in "CASINO", "casi", "http://lucky-casino.example/?a=b", "ИГРЫ", "10.1.2.3", "pupils":
         assert found(text) == ["casino"], text
     assert found("strasse") == found("新闻") == ["news"]
+    assert (found("lucky-casino.example"), found("lucky-casino.exam")) == (["casino"], [])
     assert found("ann") == ["mail", "casino"]
     assert found("ann@example.net") == found(topic="news", channel="mail") == ["mail"]
     assert found(rows["mail"].reference.lower(), action="block") == ["mail"]
