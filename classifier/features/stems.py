@@ -6,11 +6,12 @@ from functools import cache
 
 import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled
-from rubricator.classifier.features.keys import Ints, Keys, key_of
+from rubricator.classifier.features.keys import Ints, Keys, key_of, key_of_letters, letters_of
 from rubricator.classifier.features.terms import word_terms
-from rubricator.classifier.features.words import Terms, Words
+from rubricator.classifier.features.words import Letters, Terms, Words
 
 AUTO = "auto"
 LANGUAGES = (AUTO, *Stemmer.algorithms())
@@ -42,9 +43,9 @@ _TELLTALES = {
 #: A document's language shows in this many of its distinct words.
 _WORDS_ASKED = 200
 
-#: Slots of (word key xor stem key, stem key). Threads share them without a lock: a slot that
-#: is half written matches no word. Untouched pages cost no memory.
-_KNOWN = np.zeros((1 << 18, 2), np.uint64)
+#: Buckets of four slots of (word key xor stem key, stem key), newest first. Threads share them
+#: without a lock: a slot that is half written matches no word. Untouched pages cost no memory.
+_KNOWN = np.zeros((1 << 17, 4, 2), np.uint64)
 
 
 def whole_words(words: Words) -> Terms:
@@ -64,24 +65,29 @@ def stem_terms(words: Words, language: str = AUTO) -> Terms:
     stems, unknown = _recall(keys, _KNOWN)
     if len(unknown):
         new, firsts, places = np.unique(keys[unknown], return_index=True, return_inverse=True)
-        spans = terms.starts[unknown[firsts]].tolist(), terms.ends[unknown[firsts]].tolist()
-        found = _stem_keys(list(map(words.spell, *spans)), language, by_script)
+        text, entries = words.spell(0, len(words.letters)), unknown[firsts]
+        spans = zip(terms.starts[entries].tolist(), terms.ends[entries].tolist(), strict=True)
+        found = _stem_keys([text[start:end] for start, end in spans], language, by_script)
         stems[unknown] = found[places]
-        _KNOWN[new % np.uint64(len(_KNOWN))] = np.column_stack((new ^ found, found))
+        _remember(new, found, _KNOWN)
     return terms._replace(keys=stems)
 
 
 def _stem_keys(words: list[str], language: str, by_script: bool) -> Keys:
     places = defaultdict(list)
     for place, word in enumerate(words):
-        script = unicodedata.name(word[0], "").partition(" ")[0] if by_script else ""
-        places[_OF_SCRIPT.get(script, language)].append(place)
+        places[(by_script and _language_of_script(word[0])) or language].append(place)
     keys = np.empty(len(words), np.uint64)
     for name, own in places.items():
         # A stemmer has state, so threads cannot share one.
         stems = Stemmer.Stemmer(name, 0).stemWords([words[place] for place in own])
-        keys[own] = np.array(list(map(key_of, stems)), np.uint64)
+        keys[own] = _keys_of(letters_of("".join(stems)), np.cumsum([0, *map(len, stems)]))
     return keys
+
+
+@cache
+def _language_of_script(letter: str) -> str | None:
+    return _OF_SCRIPT.get(unicodedata.name(letter, "").partition(" ")[0])
 
 
 def _latin_language(words: Words) -> str:
@@ -106,9 +112,29 @@ def _recall(keys: Keys, known: Keys) -> tuple[Keys, Ints]:
     stems, unknown = np.empty(len(keys), np.uint64), np.empty(len(keys), np.int32)
     count = 0
     for entry in range(len(keys)):
-        slot = keys[entry] & np.uint64(len(known) - 1)
-        stems[entry] = known[slot, 1]
-        if known[slot, 0] ^ stems[entry] != keys[entry]:
+        bucket = keys[entry] & np.uint64(len(known) - 1)
+        for slot in range(known.shape[1]):
+            stems[entry] = known[bucket, slot, 1]
+            if known[bucket, slot, 0] ^ stems[entry] == keys[entry]:
+                break
+        else:
             unknown[count] = entry
             count += 1
     return stems, unknown[:count]
+
+
+@compiled
+def _remember(keys: Keys, stems: Keys, known: Keys) -> None:
+    for entry in range(len(keys)):
+        slots = known[keys[entry] & np.uint64(len(known) - 1)]
+        for slot in range(len(slots) - 1, 0, -1):
+            slots[slot, 0], slots[slot, 1] = slots[slot - 1, 0], slots[slot - 1, 1]
+        slots[0, 0], slots[0, 1] = keys[entry] ^ stems[entry], stems[entry]
+
+
+@compiled
+def _keys_of(letters: Letters, bounds: NDArray[np.int64]) -> Keys:
+    keys = np.empty(len(bounds) - 1, np.uint64)
+    for word in range(len(keys)):
+        keys[word] = key_of_letters(letters, bounds[word], bounds[word + 1])
+    return keys

@@ -111,7 +111,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _bag(self, document: Document, link_topics: Mapping[str, int]) -> Bag:
         words = split_words(document, self.representation_.units)
         terms = self.representation_.terms(words, link_topics)
-        return Bag(*map(np.copy, bag_of(terms.keys, terms.weights)))
+        keys, firsts, counts = bag_of(terms.keys, terms.weights)
+        return Bag(keys.copy(), firsts.copy(), counts.copy())
 
     def _surrounded(self, matrix: csr_array, documents: Sequence[Document]) -> csr_array:
         if not self.neighbours or self.surroundings_ is None:

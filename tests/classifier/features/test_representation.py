@@ -24,7 +24,7 @@ def keyed(*terms):
         ("Running runs", "run run"),
         ("книгами and books", "книг and book"),
         ("Häuser und Katzen mit", "haus und katz mit"),
-        ("在线赌场", "在线 线赌 赌场"),
+        ("カジノ", "カジ ジノ"),
     ],
 )
 def test_words_are_stemmed_in_their_own_language(text, stems):
