@@ -1,0 +1,101 @@
+"""One rubric of a user's model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rubricator.classifier.cues import Cues, read_cues
+from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.features.vocabulary import Vocabulary
+from rubricator.classifier.learning.heads import HeadSettings
+from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.learning.ranker import RankerSettings
+from rubricator.classifier.neighbours import Neighbourhood
+from rubricator.classifier.neighbours.joining import joined
+from rubricator.classifier.neighbours.trust import guess_topics
+from rubricator.classifier.result import THREATS
+from rubricator.classifier.rubric import Rubric
+from rubricator.classifier.storage import Parts
+from rubricator.classifier.training.choices import MOST_SINGLE_TERMS, Features, most_terms
+from rubricator.classifier.training.lessons import Lessons, Mask
+from rubricator.classifier.training.rubrics import (
+    Examples,
+    Progress,
+    RubricSettings,
+    Stages,
+    fit_rubric,
+    term_matrix,
+)
+from rubricator.classifier.urls import UrlClassifier
+
+#: Of a page joined with its neighbours, beside 1 for the page alone.
+_JOINED_WEIGHT = 0.5
+#: Linear: hidden units gained nothing, even on 5,000 examples.
+_HEADS = HeadSettings(hidden=0, decay=30, dropout=0.1, score_blocks=(0,), epochs=8)
+
+
+def fit_own_rubric(
+    lessons: Lessons,
+    kinds: tuple[Kind, ...],
+    base: Parts,
+    link_judges: dict[Document, UrlClassifier],
+    features: Features,
+    neighbours: Neighbourhood | None,
+    progress: Progress,
+) -> tuple[Rubric, Mask]:
+    """The rubric, and the topics that each row is given by fits that never saw it."""
+
+    def cues(documents: Sequence[Document]) -> Iterator[Cues]:
+        for document in documents:
+            own = (link_judges[document],) if document in link_judges else ()
+            classifiers = (*base.url_classifiers, *own) if features.link_topics else ()
+            yield read_cues(document, base.lexicon, classifiers)
+
+    progress(f"Finding terms: {features.representation}")
+    own_documents = [each for each, own in zip(lessons.documents, lessons.own, strict=True) if own]
+    representation = features.fit((each.document, each.link_topics) for each in cues(own_documents))
+    threats = sum(topic in THREATS for topic in lessons.topics)
+    settings = RubricSettings(
+        ranker=RankerSettings(_HEADS, folds=5, unranked=threats),
+        kinds=kinds,
+        representation=representation,
+        most_terms=most_terms(representation),
+    )
+    examples, labels = Examples.of(cues(lessons.documents), settings), lessons.labels
+    stages = Stages()
+    if neighbours:
+        progress(f"Joining neighbours: {neighbours.scheme}")
+        pages = Examples.of(cues(neighbours.documents), settings)
+        examples, labels = _with_neighbours(examples, lessons, pages, neighbours)
+        # Live traffic comes a page at a time, so only the terms' scores learn from joined pages.
+        alone = np.pad(lessons.labels.weights, ((0, len(labels) - len(lessons.labels)), (0, 0)))
+        stages = Stages(heads=alone)
+    rubric, logits = fit_rubric(examples, labels, lessons.topics, settings, stages, progress)
+    return rubric, rubric.ranker.rank_logits(logits[: len(lessons.documents)]).assigned
+
+
+def _with_neighbours(
+    examples: Examples, lessons: Lessons, pages: Examples, neighbours: Neighbourhood
+) -> tuple[Examples, Labels]:
+    """Each page that has neighbours once more, joined with them."""
+    labels = lessons.labels
+    rows = [
+        neighbours.row_of(document.url) if own else -1
+        for document, own in zip(lessons.documents, lessons.own, strict=True)
+    ]
+    reached = list(map(neighbours.reached, rows))
+    if neighbours.scheme == "auto":
+        # Trust a neighbour whose own text points to one of the page's topics.
+        vocabulary = Vocabulary.fit(examples.bags, MOST_SINGLE_TERMS)
+        train, others = (term_matrix(each.bags, vocabulary) for each in (examples, pages))
+        likeliest = guess_topics(train, labels, rows, others).argmax(axis=1)
+        reached = [
+            [page for page in found if topics[likeliest[page]]]
+            for found, topics in zip(reached, labels.targets, strict=True)
+        ]
+    again = np.flatnonzero([len(found) for found in reached])
+    bags = [joined([examples.bags[row], *(pages.bags[p] for p in reached[row])]) for row in again]
+    order = np.concatenate((np.arange(len(labels)), again))
+    weights = np.vstack((labels.weights, labels.weights[again] * _JOINED_WEIGHT))
+    more = Examples(examples.bags + bags, examples.contexts[order])
+    return more, labels.take(order).reweighted(weights)

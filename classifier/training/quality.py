@@ -1,0 +1,65 @@
+"""How well a user's topics were learnt, by cross-validation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rubricator.classifier.evaluation.measures import Counts
+from rubricator.classifier.model import Model
+from rubricator.classifier.training.lessons import Lessons, Mask
+
+#: With fewer examples a topic is named as needing more.
+ENOUGH_EXAMPLES = 20
+#: What a new fit needs to take a topic over: more F1, and this share of the old one's finds.
+LEAST_GAIN, LEAST_BREADTH = 0.05, 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Quality:
+    topic: str
+    examples: int
+    #: Among the user's examples.
+    precision: float
+    recall: float
+    f1: float
+    #: The share of the ordinary sample that was given the topic. None without the sample.
+    false_alarms: float | None
+    #: The base model knew the topic and still decides it.
+    kept: bool = False
+
+    @property
+    def too_few(self) -> bool:
+        return self.examples < ENOUGH_EXAMPLES
+
+
+def measure_topics(lessons: Lessons, assigned: Mask) -> list[Quality]:
+    truth, known, own = lessons.labels.targets > 0, lessons.labels.weights > 0, lessons.own
+    counts = Counts.of(truth[own], (assigned & known)[own])
+    negatives = (known & ~truth)[~own]
+    alarms = (assigned[~own] & negatives).sum(axis=0) / negatives.sum(axis=0).clip(1)
+    columns = (counts.true, counts.precision, counts.recall, counts.f1, alarms)
+    rows = zip(lessons.topics, *(column.tolist() for column in columns), strict=True)
+    qualities = [Quality(*row) for row in rows]
+    return [replace(each, false_alarms=None) for each in qualities] if own.all() else qualities
+
+
+def defend_topics(lessons: Lessons, assigned: Mask, model: Model) -> list[Quality]:
+    """The model's own figures, for those of its topics that the new fit should not take over.
+
+    Twenty examples show one corner of a topic. So a fit must do clearly better on them, and also
+    still find most of what the model finds in the ordinary sample.
+    """
+    truth = lessons.labels.targets > 0
+    asked = lessons.own | truth.any(axis=1)
+    theirs = np.zeros_like(assigned)
+    for row in np.flatnonzero(asked):
+        found = model.classify(lessons.documents[row]).topics
+        theirs[row] = [topic in found for topic in lessons.topics]
+    elsewhere = truth & ~lessons.own[:, None]
+    narrower = (assigned & elsewhere).sum(axis=0) < LEAST_BREADTH * (theirs & elsewhere).sum(axis=0)
+    pairs = zip(measure_topics(lessons, theirs), measure_topics(lessons, assigned), strict=True)
+    return [
+        replace(old, kept=True, false_alarms=None)
+        for (old, new), narrow in zip(pairs, narrower, strict=True)
+        if old.topic in model.topics and (narrow or new.f1 < old.f1 + LEAST_GAIN)
+    ]
