@@ -23,9 +23,9 @@ def remarks(trained: Trained) -> list[str]:
         lines.append(f"Too few examples: {', '.join(few)}. Give each {ENOUGH_EXAMPLES} or more.")
     if kept := [each.topic for each in trained.qualities if each.kept]:
         lines.append(
-            f"The base model still decides {', '.join(kept)}, with the figures shown: a new fit was "
-            "no better, or missed much that it finds. To use your examples all the same, give them "
-            "to `rubricator learn`, choose another name for the topic, or pass --replace."
+            f"The base model still decides {', '.join(kept)}, with the figures shown: a new fit "
+            "was no better, or missed much that it finds. To use your examples all the same, give "
+            "them to `rubricator learn`, choose another name for the topic, or pass --replace."
         )
     if replaced := trained.replaced:
         lines.append(f"The new fit replaces the base model's {', '.join(replaced)}.")

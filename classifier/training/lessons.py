@@ -39,7 +39,7 @@ class Lessons:
         shared: Sequence[str],
         lexicon: Lexicon,
     ) -> Self:
-        """The `shared` topics mean the same as in the sample. Of others, a namesake says nothing."""
+        """Only the `shared` topics are taken to mean the same as their namesakes in the sample."""
         rows = [*examples, *ordinary]
         documents, own = [row.document for row in rows], np.arange(len(rows)) < len(examples)
         columns = {topic: column for column, topic in enumerate(topics)}

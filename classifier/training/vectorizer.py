@@ -88,7 +88,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._surrounded(matrix, documents)
 
     def transform(self, X: Sequence[Document]) -> csr_array:
-        documents = list(X)
+        if not (documents := list(X)):
+            return self.transform([Document()])[:0]
         return self._surrounded(term_matrix(self.bags(documents), self.vocabulary_), documents)
 
     def bags(self, documents: Sequence[Document]) -> list[Bag]:

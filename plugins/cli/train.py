@@ -72,7 +72,7 @@ def train(
         str,
         typer.Option(
             metavar="SCHEME",
-            help="Also learn from linked pages: base, same-dir, same-server, greedy, modified, auto.",
+            help="Learn from linked pages: base, same-dir, same-server, greedy, modified, auto.",
             rich_help_panel="Neighbours",
         ),
     ] = "base",
