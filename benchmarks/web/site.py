@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
+from http.client import HTTPConnection, IncompleteRead
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -76,7 +76,11 @@ class Site:
             client = idle.get()
             url = f"http://{self.host}/{kind}/{number}/2026/10/local-story-{next(_serials)}"
             client.request("GET", url, headers={"Accept-Encoding": "gzip, deflate"})
-            body = client.getresponse().read()
+            try:
+                body = client.getresponse().read()
+            except IncompleteRead as cut_off:
+                client.close()
+                body = cut_off.partial
             idle.put(client)
             return body != self.bodies[kind][number]
 

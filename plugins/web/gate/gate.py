@@ -127,7 +127,10 @@ class Gate:
         earlier, self._waited = self._waited, min(2 * self._waited + FIRST_PAUSE, self._hold)
         return self._waited - earlier
 
-    def tick(self) -> None:
+    def tick(self, *, late: bool = False) -> None:
+        """With `late`, the deadline counts as passed."""
+        if late:
+            self._waited = self._hold
         self._pausing = False
         self._ticked = self._unread or (self._late and not self.open)
 

@@ -15,6 +15,8 @@ from rubricator.policies.context import Channel, Context
 from rubricator.policies.spelling import host_of
 from rubricator.policies.verdict import Verdict
 
+#: A proxy that may be stuck, and is silent for this long, is not waited for.
+_STUCK_SECONDS = 0.005
 _NO_REQUEST = Head(b"GET", ())
 
 
@@ -74,20 +76,21 @@ class Adapter:
             await exchange.forward(_stamped(head, gate.verdict), gate.take())
 
     async def _watch(self, gate: Gate, exchange: Exchange, head: Head) -> None:
-        tick_at = None
+        now, tick_at = asyncio.get_running_loop().time, None
         while not gate.settled:
             if gate.open:
                 if not exchange.answered:
                     exchange.begin(_stamped(head, gate.verdict))
                 await exchange.send(gate.take())
             if (pause := gate.next_pause()) is not None:
-                tick_at = asyncio.get_running_loop().time() + pause
+                tick_at = now() + pause
+            stuck = tick_at is not None and exchange.may_be_stuck
             try:
-                async with asyncio.timeout_at(tick_at):
+                async with asyncio.timeout_at(now() + _STUCK_SECONDS if stuck else tick_at):
                     gate.feed(await exchange.read())
             except TimeoutError:
                 tick_at = None
-                gate.tick()
+                gate.tick(late=stuck)
             if exchange.ended:
                 gate.end()
             await gate.work()

@@ -21,6 +21,8 @@ MAX_PREVIEW = 1 << 20
 
 _READ = 1 << 18
 _LINGER_SECONDS = 2
+#: What Squid's buffer for a body holds when it counts as full.
+_SQUID_BUFFER = range(65533, 65536)
 
 
 class Link:
@@ -104,6 +106,11 @@ class Exchange:
         """Whether `read` has given the whole body."""
         more = self._preview or (self._previewing and not self._chunks.whole)
         return self._chunks.ended and not more
+
+    @property
+    def may_be_stuck(self) -> bool:
+        """Once its buffer has filled, Squid can stop reading until we answer (its bug 5352)."""
+        return self._chunks.latest in _SQUID_BUFFER or self._chunks.total in _SQUID_BUFFER
 
     @property
     def may_skip(self) -> bool:

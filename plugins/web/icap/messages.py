@@ -81,6 +81,8 @@ class Chunks:
         self.ended = False
         #: The last chunk said "ieof": the preview was the whole body (section 4.5).
         self.whole = False
+        #: As announced: the size of the latest chunk, and of all so far.
+        self.latest = self.total = 0
         self._left = 0
         self._expects = self._size_line
 
@@ -103,7 +105,8 @@ class Chunks:
     def _size_line(self, line: bytes) -> None:
         if not (found := _CHUNK_LINE.fullmatch(line)):
             raise ProtocolError("Bad chunk size")
-        self._left = int(found[1], 16)
+        self._left = self.latest = int(found[1], 16)
+        self.total += self.latest
         self.whole = not self._left and b"ieof" in line.lower()
         self._expects = self._chunk_end if self._left else self._trailer
 

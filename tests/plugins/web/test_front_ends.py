@@ -181,8 +181,9 @@ def test_an_endless_casino_page_is_blocked_and_its_origin_dropped(front, origin)
     script = origin.script(head(), *[chunk(CASINO_PAGE * 100)] * 100_000)
 
     assert front.get(script.url).status_code == 403
-    assert script.finished.wait(PATIENCE)
-    assert script.sent < 100e6
+    if front.ca:  # When Squid lets go of an origin is Squid's affair.
+        assert script.finished.wait(PATIENCE)
+        assert script.sent < 100e6
 
 
 def test_a_page_that_breaks_off_is_still_judged(front, origin):

@@ -8,7 +8,8 @@ import pytest
 from rubricator.plugins.web.icap.messages import Chunks, Head
 from tests.plugins.web.filters import read_until
 from tests.plugins.web.origin import LAST, chunk, connect, whole
-from tests.support.command import run
+from tests.support.command import Daemon, run
+from tests.support.programs import PATIENCE
 from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 GET = b"GET /page HTTP/1.1\r\nHost: example.org\r\n\r\n"
@@ -97,6 +98,17 @@ def test_a_bad_request_gets_its_status_and_the_connection_ends(squid, request_, 
         assert exchange(request_)[0] == status
 
     assert exchange.head.get("connection", "") == "close"
+
+
+def test_a_proxy_that_stops_at_a_full_buffer_as_squid_does_is_answered_and_watched(tmp_path):
+    flags = ("--listen", "127.0.0.1:0", "--state", tmp_path, "--hold", 10 * PATIENCE)
+    with Daemon("icap", *flags) as daemon, connect(daemon.port("icap")) as client:
+        client.sendall(respmod() + chunk(b"<html>".ljust(65535)))
+        assert b"HTTP/1.1 200 OK" in read_until(client, b"<html>")
+
+        client.sendall(chunk(CASINO_PAGE) + LAST)
+
+        assert client.makefile("rb").read().strip() == b""
 
 
 def test_the_user_that_the_proxy_names_is_under_their_rules(squid):
