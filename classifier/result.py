@@ -15,9 +15,9 @@ class Sketch:
     Both parts depend on the document alone, so they outlive a change of model.
     """
 
-    #: Signed bytes; the cosine of two vectors grows with the words that the documents share.
+    #: Signed counts; the cosine of two grows with the words that the documents share.
     vector: bytes
-    #: 16-bit min-hashes; the share of equal ones estimates the overlap of the documents' words.
+    #: Hashes that find near copies. `sketch.py` has the layout of both.
     fingerprint: bytes
 
 
@@ -31,8 +31,6 @@ class Result:
     link_topics: dict[str, int] = field(default_factory=dict)
     link_count: int = 0
     partial: bool = False
-    #: Made on the way for a page or a message. For a bare URL, ask `Model.sketch`.
-    sketch: Sketch | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,15 @@ SIGNS = (
     "styled letters",
     "links that look like phishing",
     "a sender's domain that looks like phishing",
+    "a sender's address that is not valid",
+    "a sender's address that looks made by a machine",
+    "symbols in the sender's name",
+    "sent from a free mailbox",
+    "replies go to someone else's free mailbox",
+    "a subject in capitals",
+    "exclamations or symbols in the subject",
+    "hardly anything but links",
+    "more hidden text than shown",
 )
 #: Signs are counted on this many links: more would say the same.
 _MOST_LINKS = 50
@@ -32,6 +41,16 @@ _HOST = re.compile(r"(?:https?://)?(?:[^/?#@]*@)?([^/?#:\s]*)")
 _SHOWN_SITE = re.compile(r"(?:https?://|www\.)([\w.-]+\.[a-z]{2,})")
 _NAMED_SITE = re.compile(r"(?<![\w-])[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|gov|edu|de|ru|uk)\b")
 _NAME_WORD = re.compile(r"[a-z]{3,}")
+_ADDRESS = re.compile(r"[^@\s]+@(?:[\w-]+\.)+[\w-]{2,}")
+_MACHINE_MADE = re.compile(r"\d{5}|[bcdfghjklmnpqrstvwxz]{6}|(?:[a-z]\d+){3}")
+_SYMBOL = re.compile("[*#~_$\u2190-\u2bff\U0001f000-\U0001faff]")
+_FREE_MAIL = frozenset(
+    {
+        *("gmail.com", "yahoo.com", "hotmail.com", "outlook.com", "live.com", "aol.com"),
+        *("icloud.com", "mail.com", "gmx.com", "gmx.de", "web.de", "mail.ru", "yandex.ru"),
+        *("yandex.com", "163.com", "126.com", "qq.com", "proton.me", "protonmail.com"),
+    }
+)
 _RUNNABLE = (
     *(".htm", ".html", ".shtml", ".svg", ".exe", ".scr", ".js", ".vbs", ".bat", ".lnk"),
     *(".iso", ".img", ".rar", ".ace", ".arj", ".docm", ".xlsm"),
@@ -75,9 +94,32 @@ def mail_signs(document: Document, words: Words, links: Floats, sender: float) -
         any(each.lower().endswith(_RUNNABLE) for each in mail.attachments),
         *(min(count, 3) / 3 for count in words.disguises.tolist()),
         sum(map(_suspicion, links.tolist())) / len(links) if len(links) else 0,
-        _suspicion(sender) if own else 0,
+        _suspicion(sender + 3) if own else 0,
+        *_sender_signs(mail, own, name),
+        *_form_signs(document),
     )
     return np.array(signs, np.float32)
+
+
+def _sender_signs(mail: MailFacts, own: str, name: str) -> tuple[float, ...]:
+    address = mail.sender_address[:320]
+    return (
+        bool(address) and not _ADDRESS.fullmatch(address),
+        bool(_MACHINE_MADE.search(address)),
+        bool(_SYMBOL.search(name) or name.endswith((",", "_", "-", "("))),
+        own in _FREE_MAIL,
+        mail.reply_to != address and _site_of(mail.reply_to) in _FREE_MAIL,
+    )
+
+
+def _form_signs(document: Document) -> tuple[float, ...]:
+    subject = document.title[:200]
+    return (
+        len(subject) > 10 and subject.isupper(),
+        min(subject.count("!") + len(_SYMBOL.findall(subject)), 4) / 4,
+        bool(document.links) and len(document.text) < 200,
+        len(document.hidden) > len(document.text) + 200,
+    )
 
 
 def _misleads(shown: str, target: str, own: str) -> bool:

@@ -10,11 +10,13 @@ from rubricator.classifier.ranking.arrays import Floats
 
 #: A longer word also counts as its first letters, which most of its inflected forms share.
 PREFIX = 5
+_FIRST_HAN = 0x3400
 
 
 def word_terms(words: Words, pairs: bool = False) -> Terms:
     """Words and their prefixes; of unspaced scripts, each two neighbouring characters.
 
+    A Chinese character has a meaning of its own, so it also counts alone.
     With `pairs`, also each two neighbouring words of a unit.
     """
     return Terms(*_word_terms(words.letters, *words.terms, ALPHABET, pairs))
@@ -31,7 +33,7 @@ def _word_terms(
     alphabet: Letters,
     pairs: bool,
 ) -> tuple[Keys, Ints, Ints, Ints, Floats]:
-    most = len(letters) + len(word_keys)
+    most = 2 * len(letters)
     keys, starts, ends = (
         np.empty(most, np.uint64),
         np.empty(most, np.int32),
@@ -46,6 +48,11 @@ def _word_terms(
                 keys[count] = key_of_letters(letters, position, position + 2)
                 starts[count], ends[count] = position, position + 2
                 count += 1
+            for position in range(start, end):
+                if letters[position] >= _FIRST_HAN:
+                    keys[count] = key_of_letters(letters, position, position + 1)
+                    starts[count], ends[count] = position, position + 1
+                    count += 1
         else:
             keys[count], starts[count], ends[count] = word_keys[word], start, end
             count += 1

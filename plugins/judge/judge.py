@@ -50,7 +50,7 @@ class Bench:
 
     def __init__(self, policy: Policy, model: Model, corrections: Corrections) -> None:
         self.policy, self.model, self.corrections = policy, model, corrections
-        self._cuts = {kind: dict.fromkeys(model.topics, 0.5) for kind in Kind}
+        self._cuts = {kind: model.cuts(kind) for kind in Kind}
         self.guess = lru_cache(_REMEMBERED_URLS)(self._guess)
 
     def _guess(self, url: str) -> Result:

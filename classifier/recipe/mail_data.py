@@ -1,0 +1,123 @@
+"""The labelled mail, without the marks that give its source away."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
+from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.ranking.arrays import floats
+from rubricator.classifier.reading.text import read_text
+from rubricator.classifier.recipe.page_data import UNLABELLED, Page
+from rubricator.classifier.recipe.sources import written
+from rubricator.classifier.recipe.topics import SENSITIVE
+
+#: Mail of today counts for more than mail of twenty years ago, and rare kinds for most.
+_WEIGHTS = {
+    **dict.fromkeys(("foff-inbox", "cwl-spam", "brand-newsletters"), 4.0),
+    **dict.fromkeys(("enron-spam", "lingspam", "web-text"), 0.5),
+    "written-mail": 3.0,
+}
+#: Not real mail: it trains, but no threshold or figure rests on it.
+MADE_UP = ("written-mail", "web-text")
+_LISTS = frozenset({"linux-lists", "usrp-users", "r-lists", "csdmc2010", "spamassassin"})
+#: A line in this many messages of a list is the list's own footer.
+_FOOTER_REPEATS = 25
+_UNIT = re.compile("[\n\x1c-\x1e]")
+_SOURCE_MARKS = re.compile(
+    r"(?i)(?<!\S)\S*example\.(?:com|org|net|jp)\S*|john doe|\bredacted\b|\bhxxps?|\bhibody\b|\{\{.*?\}\}"
+    r"|\bvia usrp-users"
+)
+_SUBJECT_TAG = re.compile(r"\[[^\]]{1,30}\] ?|\*+SPAM\*+")
+#: No source that may be trained on tells phishing from other spam, so this rule does.
+_ASKS_FOR_CREDENTIALS = re.compile(
+    r"(?i)(?:verify|validate|confirm|update|upgrade|restore|unlock|reactivate) your "
+    r"(?:\w+ )?(?:account|mailbox|e-?mail|password|identity|billing|payment|wallet)"
+    r"|(?:account|mailbox|password)\b.{0,40}\b(?:suspend|expir|deactivat|locked|limited|quota)"
+    r"|(?:pending|undelivered|incoming) (?:messages|e-?mails)|アカウント.{0,20}(?:確認|停止|制限)"
+    r"|(?:邮箱|帐户|账户).{0,20}(?:升级|验证|过期|停用)"
+)
+#: One web page in so many stands in for ham, so that no language or subject is spam by itself.
+_WEB_TEXT = {
+    **{UNLABELLED: 6, "newsapi": 10, "reddit": 15, "sib200": 30},
+    **{"telegram-ru": 4, "product-pages": 1, "lingerie-products": 3, "jobs-de": 4},
+    **{"formasaurus": 2, "ru-shops": 4, "medquad-sensitive": 1, "reddit-lookalikes": 4},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    source: str
+    #: ham, spam or phishing.
+    label: str
+    document: Document
+
+
+def labelled_mail(mail: Iterable[Message], pages: Iterable[Page], own_data: Path) -> list[Message]:
+    real = list(mail)
+    lines = Counter(
+        line
+        for message in real
+        if message.source in _LISTS
+        for line in set(_UNIT.split(message.document.text))
+    )
+    footers = {line for line, count in lines.items() if count >= _FOOTER_REPEATS}
+    return [
+        *(_cleaned(message, footers) for message in real),
+        *_written_mail(own_data / "written"),
+        *_web_text(pages),
+    ]
+
+
+def _cleaned(message: Message, footers: set[str]) -> Message:
+    document, label = message.document, message.label
+    mail = document.mail or MailFacts()
+    if message.source == "r-lists":
+        mail = replace(mail, sender_name="", sender_address="")  # The archive scrambles them.
+    text = BLOCK.join(line for line in _UNIT.split(document.text) if line not in footers)
+    if label == "spam" and _ASKS_FOR_CREDENTIALS.search(f"{document.title} {text[:1000]}"):
+        label = "phishing"
+    cleaned = replace(
+        document,
+        title=_SOURCE_MARKS.sub("", _SUBJECT_TAG.sub("", document.title)),
+        text=_SOURCE_MARKS.sub("", text),
+        links=tuple(link for link in document.links if not _SOURCE_MARKS.search(link)),
+        mail=replace(mail, sender_name=_SOURCE_MARKS.sub("", mail.sender_name)),
+    )
+    return Message(message.source, label, cleaned)
+
+
+def _written_mail(folder: Path) -> Iterator[Message]:
+    for label, _, name, subject, body in written(folder, "mail"):
+        text = read_text(re.sub(r"\S+\.example\S*", "", body), title=subject)
+        document = replace(text, kind=Kind.MAIL, links=(), mail=MailFacts(sender_name=name))
+        yield Message("written-mail", label, document)
+
+
+def _web_text(pages: Iterable[Page]) -> Iterator[Message]:
+    for number, page in enumerate(pages):
+        one_in = _WEB_TEXT.get(page.source)
+        if one_in and number % one_in == 0 and not {*page.topics} & {*SENSITIVE}:
+            title, text = page.document.title, page.document.text
+            yield Message(
+                "web-text", "ham", Document(Kind.MAIL, "", title, "", text, mail=MailFacts())
+            )
+
+
+def mail_labels(messages: list[Message]) -> Labels:
+    """Columns for spam, which includes phishing, and for phishing."""
+    targets = floats([(each.label != "ham", each.label == "phishing") for each in messages])
+    weights = np.repeat(floats([[_WEIGHTS.get(each.source, 1.0)] for each in messages]), 2, axis=1)
+    # The rule misses much phishing, so other spam is only weak proof against it.
+    weights[targets[:, 0] > targets[:, 1], 1] *= 0.3
+    return Labels.of(targets, weights, [_thread(each) for each in messages])
+
+
+def _thread(message: Message) -> int:
+    subject = re.sub(r"(?i)^(?:(?:re|fwd?|aw) ?: ?)+|\d+", "", message.document.title)
+    return zlib.crc32((subject or message.document.text).encode())

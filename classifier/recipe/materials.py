@@ -1,0 +1,87 @@
+"""All that the shipped model's rubrics are fitted from."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rubricator.classifier.cues import read_cues
+from rubricator.classifier.document import Document
+from rubricator.classifier.features.lexicon import Lexicon
+from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.recipe.mail_data import Message, labelled_mail, mail_labels
+from rubricator.classifier.recipe.page_data import Page, labelled_pages
+from rubricator.classifier.recipe.sources import (
+    domain_of,
+    host_and_path,
+    training_mail,
+    training_records,
+)
+from rubricator.classifier.recipe.teacher import teacher_lessons
+from rubricator.classifier.recipe.topic_rubric import topic_labels, with_borrowed_urls
+from rubricator.classifier.recipe.url_data import LabelledUrl, merged_urls
+from rubricator.classifier.recipe.url_model import fit_url_model, made_up_hosts
+from rubricator.classifier.recipe.word_vectors import crawled_sentences, narrowed, wide_table
+from rubricator.classifier.training.rubrics import Examples, Progress, RubricSettings
+from rubricator.classifier.urls import UrlClassifier
+
+_FOLDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Materials:
+    urls: list[LabelledUrl]
+    pages: list[Page]
+    messages: list[Message]
+    lexicon: Lexicon
+    #: It has seen no training page's site, so the heads learn how far to trust it on new ones.
+    url_guesser: UrlClassifier
+    #: For the same reason, from tables that saw no label of the document.
+    page_meanings: Floats
+    mail_meanings: Floats
+
+    def page_examples(self, settings: RubricSettings) -> Examples:
+        return self._examples((each.document for each in self.pages), self.page_meanings, settings)
+
+    def mail_examples(self, settings: RubricSettings) -> Examples:
+        documents = (each.document for each in self.messages)
+        return self._examples(documents, self.mail_meanings, settings)
+
+    def _examples(
+        self, documents: Iterable[Document], meanings: Floats, settings: RubricSettings
+    ) -> Examples:
+        cues = (read_cues(each, self.lexicon, [self.url_guesser]) for each in documents)
+        examples = Examples.of(cues, settings)
+        examples.contexts[:, : meanings.shape[1]] = meanings
+        return examples
+
+
+def gather(
+    data: Path, own_data: Path, cache: Path, left_out: frozenset[str], progress: Progress
+) -> Materials:
+    """`left_out` names sources of pages or mail not to train on."""
+    progress("Reading the data")
+    urls = [*merged_urls(training_records(data / "urls")), *made_up_hosts(own_data)]
+    pages = list(labelled_pages(training_records(data / "pages"), own_data))
+    mail = (Message(s, label, read_mail(raw)) for s, label, raw in training_mail(data / "mail"))
+    messages = [
+        each for each in labelled_mail(mail, pages, own_data) if each.source not in left_out
+    ]
+    progress("Asking the teacher")
+    wide = wide_table(teacher_lessons(crawled_sentences(pages), cache), pages)
+    progress("Fitting a URL classifier without the pages' sites")
+    sites = {domain_of(host_and_path(page.document.url)[0]) for page in pages}
+    unseen = [(site := domain_of(each.host)) in sites or _is_spare(site) for each in urls]
+    guesser = fit_url_model([each for each, out in zip(urls, unseen, strict=True) if not out])
+    spare = [each for each in urls if _is_spare(domain_of(each.host))]
+    pages = [page for page in with_borrowed_urls(pages, spare) if page.source not in left_out]
+    progress("Narrowing the word vectors")
+    page_set = [page.document for page in pages], topic_labels(pages)
+    mail_set = [message.document for message in messages], mail_labels(messages)
+    lexicon, meanings = narrowed(wide, [page_set, mail_set], _FOLDS)
+    return Materials(urls, pages, messages, lexicon, guesser, *meanings)
+
+
+def _is_spare(domain: str) -> bool:
+    return zlib.crc32(domain.encode()) % 30 == 0

@@ -1,0 +1,51 @@
+"""The shipped rubric of spam and phishing in mail. They compete with no topic."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rubricator.classifier.document import Kind
+from rubricator.classifier.features.representation import Representation
+from rubricator.classifier.learning.heads import HeadSettings
+from rubricator.classifier.learning.ranker import RankerSettings
+from rubricator.classifier.learning.sparse import SparseSettings
+from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.recipe.mail_data import MADE_UP, Message, mail_labels
+from rubricator.classifier.result import THREATS
+from rubricator.classifier.rubric import Extra, Rubric
+from rubricator.classifier.training.rubrics import (
+    Examples,
+    Progress,
+    RubricSettings,
+    Stages,
+    fit_rubric,
+)
+
+SETTINGS = RubricSettings(
+    kinds=(Kind.MAIL,),
+    representation=Representation(pairs=True, link_topics=False),
+    extra=Extra.SIGNS,
+    most_terms=250_000,
+    least_documents=3,
+    sparse=SparseSettings(cost=2, focus=True),
+    folds=8,
+    ranker=RankerSettings(
+        HeadSettings(hidden=32, decay=5, hidden_decay=5, dropout=0, hidden_dropout=0.1, epochs=8),
+        folds=5,
+        unranked=2,
+    ),
+)
+#: The share of real ham that may be called spam, and phishing.
+FALSE_ALARMS = (0.0025, 0.0002)
+
+
+def fit_threats(
+    messages: list[Message], examples: Examples, progress: Progress
+) -> tuple[Rubric, Floats]:
+    labels = mail_labels(messages)
+    real = np.array([message.source not in MADE_UP for message in messages])
+    stages = Stages(tuning=(labels.weights * real[:, None]).astype(np.float32))
+    rubric, logits = fit_rubric(examples, labels, THREATS, SETTINGS, stages, progress)
+    ham = rubric.ranker.rank_logits(logits[real & (labels.targets[:, 0] == 0)]).probabilities
+    cuts = [max(np.quantile(ham[:, k], 1 - rate), 0.5) for k, rate in enumerate(FALSE_ALARMS)]
+    return replace(rubric, ranker=replace(rubric.ranker, bounds=np.array([cuts] * 2))), logits

@@ -1,0 +1,115 @@
+"""The shipped rubric of topics, for pages and mail."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rubricator.classifier.learning.heads import HeadSettings
+from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.learning.ranker import RankerSettings
+from rubricator.classifier.learning.sparse import SparseSettings
+from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.recipe.page_data import (
+    REAL_SITES,
+    TALK,
+    UNLABELLED,
+    Page,
+    page_labels,
+    source_weights,
+)
+from rubricator.classifier.recipe.topics import SENSITIVE, TOPICS
+from rubricator.classifier.recipe.url_data import LabelledUrl
+from rubricator.classifier.rubric import Extra, Rubric
+from rubricator.classifier.training.rubrics import (
+    Examples,
+    Progress,
+    RubricSettings,
+    Stages,
+    fit_rubric,
+)
+
+SETTINGS = RubricSettings(
+    extra=Extra.URL,
+    most_terms=180_000,
+    sparse=SparseSettings(cost=0.7, epochs=5),
+    folds=5,
+    ranker=RankerSettings(
+        HeadSettings(
+            hidden=128,
+            decay=30,
+            hidden_decay=10,
+            dropout=0.1,
+            hidden_dropout=0.2,
+            epochs=8,
+            rate=0.004,
+        ),
+        folds=5,
+        floor=0.15,
+        ceiling=0.3,
+    ),
+)
+#: The share of harmless pages that each blocked topic may be assigned to.
+FALSE_ALARMS = {"adult": 0.0003, "gambling": 0.0003}
+_BLOCKED = frozenset(FALSE_ALARMS)
+
+
+def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[Page]:
+    """Most sensitive pages come without a URL, and having one must not pass for harmless.
+
+    Some get a URL of their topic and some a harmless one; so do the pages that look like them.
+    """
+    choose = random.Random(0)
+    harmless = [entry.url for entry in spare if entry.harmless]
+    of_topic = {topic: [e.url for e in spare if topic in e.topics] for topic in TOPICS}
+    for page in pages:
+        sensitive = {*page.topics} & {*SENSITIVE} and page.source not in TALK
+        if page.document.url or not (sensitive or page.source in ("written-pages", UNLABELLED)):
+            yield page
+            continue
+        own = of_topic[page.topics[0]] if page.topics else harmless
+        url = choose.choice(choose.choice((own or harmless, harmless, [""])))
+        yield replace(page, document=replace(page.document, url=url))
+
+
+def topic_labels(pages: list[Page]) -> Labels:
+    labels = page_labels(pages)
+    return labels.reweighted(labels.weights * source_weights(pages, 2, 1.2, 0.35)[:, None])
+
+
+def topic_stages(pages: list[Page]) -> Stages:
+    """The heads learn what sites are like, and the tuning expects real sites above all."""
+    labels = page_labels(pages)
+    known = labels.weights.copy()
+    sources = np.array([page.source for page in pages])
+    sensitive = [TOPICS.index(topic) for topic in SENSITIVE]
+    talk = np.flatnonzero(np.isin(sources, list(TALK)))
+    known[np.ix_(talk, sensitive)] *= 1 - labels.targets[np.ix_(talk, sensitive)]
+    known[sources == "written-terms"] = 0
+    heads = known * source_weights(pages, 3, 1, 0.55)[:, None]
+    real = np.isin(sources, list(REAL_SITES))
+    tuning = heads * np.where(real, 1, 0.1)[:, None]
+    # Real sites have too few adult and gambling pages to calibrate on.
+    tuning[:, :2] = known[:, :2]
+    tuning[sources == "written-pages"] = 0
+    return Stages(heads.astype(np.float32), tuning.astype(np.float32))
+
+
+def is_harmless(page: Page) -> bool:
+    """Real, labelled, and of no sensitive topic."""
+    unsure = page.source == UNLABELLED or page.source.startswith("written")
+    return not (unsure or {*page.topics} & {*SENSITIVE})
+
+
+def fit_topics(pages: list[Page], examples: Examples, progress: Progress) -> tuple[Rubric, Floats]:
+    rubric, logits = fit_rubric(
+        examples, topic_labels(pages), TOPICS, SETTINGS, topic_stages(pages), progress
+    )
+    scores = rubric.ranker.rank_logits(logits[[is_harmless(page) for page in pages]]).probabilities
+    bounds = rubric.ranker.bounds.copy()
+    for topic in SENSITIVE:
+        column = TOPICS.index(topic)
+        cut = np.quantile(scores[:, column], 1 - FALSE_ALARMS[topic]) if topic in _BLOCKED else 0
+        bounds[:, column] = max(cut, 0.5)
+    return replace(rubric, ranker=replace(rubric.ranker, bounds=bounds)), logits
