@@ -23,6 +23,8 @@ MAX_LINE_CHARACTERS = 64 * 1024
 #: A listed URL is found if it has at most this many folders and query parameters.
 MAX_URL_DEPTH = 32
 
+#: A model folder has some dozens of files. This bounds the cost of naming a wrong folder.
+_MOST_STAMPED = 1000
 _CATEGORY_FILE = re.compile(r"(domains|urls)(\.\d+)?")
 #: Nearly every line of a large list: a plain name, perhaps after a hosts file's dead-end address.
 _PLAIN_LINE = re.compile(
@@ -172,10 +174,10 @@ def _entries(line: str) -> list[tuple[str, str]] | None:
 
 
 def stamp(path: Path) -> object:
-    """Changes when a file, or a file in a folder, is written, replaced, made or removed."""
+    """Changes when a file, or a file under a folder, is written, replaced, made or removed."""
     try:
-        files = sorted(path.iterdir()) if path.is_dir() else [path]
-        facts = [(file.name, file.stat()) for file in files if file.exists()]
+        files = sorted(islice(path.rglob("*"), _MOST_STAMPED)) if path.is_dir() else [path]
+        facts = [(str(file), file.stat()) for file in files if file.exists()]
     except OSError as error:
         return error.errno
     return tuple((name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in facts)
