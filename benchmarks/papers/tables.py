@@ -71,8 +71,11 @@ def rcv1(data: Path) -> None:
     )
     variants = evaluate(*subsets[0], "--method", "pairwise-no-shortcut,literal-shortcut")["results"]
     print_table(
-        ["Subset 1", *HEADINGS, "Prediction s"],
-        [[r["name"], *_cells(r), r["predict_seconds"]] for r in (own[0], rivals[0][0], *variants)],
+        ["Subset 1", *HEADINGS[:2], "Prediction s"],
+        [
+            [r["name"], *_cells(r)[:2], r["predict_seconds"]]
+            for r in (own[0], rivals[0][0], *variants)
+        ],
     )
 
 
@@ -117,7 +120,7 @@ def scaling(data: Path) -> None:
 
 def representations(data: Path) -> None:
     labels = {"webkb": ["--label-field", "source_labels", "--ignore-label", "university:*"]}
-    # wcxb's test split is too small to tell representations apart.
+    # wcxb's test split is too small for the t-test, which therefore runs on a cross-validation.
     for name, more in (labels | {"wcxb": ["--folds", "5"]}).items():
         path = data / "pages" / f"{name}.jsonl.xz"
         run = evaluate("--train", path, "--method", "ml-knn", "--representation", "paper", *more)

@@ -63,7 +63,7 @@ def _votes(sides: Floats) -> Floats:
 def _best_term(starts: NDArray[Any], rows: NDArray[Any], sides: Floats, totals: Floats) -> int:
     topics = len(totals) // 2
     inside, zero = np.empty(len(totals), np.float32), np.float32(0)
-    best, least = 0, np.inf
+    best, least = 0, np.float32(np.inf)
     for term in range(len(starts) - 1):
         if starts[term] == starts[term + 1]:
             continue

@@ -99,4 +99,4 @@ class PairwiseClassifier(TopicClassifier):
         prediction = self.rank(X)
         if self.multilabel_:
             return prediction.confidences.clip(1e-7, 1 - 1e-7)
-        return np.maximum(prediction.scores, 0)
+        return prediction.scores.clip(0)

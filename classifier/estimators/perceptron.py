@@ -47,7 +47,7 @@ class MMP(TopicClassifier):
             _epoch(matrix, random.permutation(len(labels)), labels.targets > 0, current)
             self.prototypes_ += current / self.epochs
         scores = floats(features @ self.prototypes_)
-        cuts = best_cuts(scores, labels, lowest=scores.min() - 1)
+        cuts = best_cuts(scores, labels, lowest=float(scores.min()) - 1)
         self.threshold_ = Ridge().fit(features, cuts)
 
     def _predict(self, features: csr_array) -> Prediction:

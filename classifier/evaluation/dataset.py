@@ -1,7 +1,7 @@
 """Labelled rows, and the ways to turn them into matrices."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -18,7 +18,7 @@ class Split:
     train: Rows
     test: Rows
     #: The topics to tell apart; all by default.
-    topics: Rows | slice = slice(None)
+    topics: Rows | slice = field(default_factory=lambda: slice(None))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

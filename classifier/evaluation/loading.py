@@ -17,11 +17,11 @@ from rubricator.classifier.evaluation.svmlight import read_svmlight
 def load_vectors(train: Path, test: Path | None) -> Dataset:
     matrices, ids, labels = [], [], []
     for path in filter(None, (train, test)):
-        matrix, topics = read_svmlight(path)
+        matrix, own = read_svmlight(path)
         matrices.append(matrix)
-        ids += [f"{path.name}, row {row}" for row in range(1, len(topics) + 1)]
-        labels += topics
-        if not topics:
+        ids += [f"{path.name}, row {row}" for row in range(1, len(own) + 1)]
+        labels += own
+        if not own:
             raise InputError(f"{path} has no rows.")
     # Hashed features run to billions, and most of scipy spends memory on every column.
     used = np.unique(np.concatenate([matrix.indices for matrix in matrices]))

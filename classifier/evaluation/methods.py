@@ -1,5 +1,6 @@
 """The methods that can be evaluated, by name."""
 
+from collections.abc import Callable
 from functools import partial
 
 from rubricator.classifier import estimators
@@ -7,7 +8,7 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.estimators import RelevanceThreshold, TopicClassifier
 
 DEFAULT_METHOD = "pairwise"
-METHODS = {
+METHODS: dict[str, Callable[[], TopicClassifier]] = {
     "pairwise": estimators.PairwiseClassifier,
     "pairwise-no-shortcut": partial(estimators.PairwiseClassifier, shortlist=1.0),
     "literal": estimators.LiteralPairwiseClassifier,
@@ -30,7 +31,7 @@ def make_estimator(name: str, *, overlapping: bool = False, seed: int = 0) -> To
     base = name.removesuffix(THRESHOLDED)
     if base not in METHODS:
         raise InputError(f"There is no method {name!r}. Use one of: {', '.join(METHODS)}.")
-    estimator: TopicClassifier = METHODS[base]()
+    estimator = METHODS[base]()
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=seed)
     only_ranks = isinstance(estimator, estimators.Centroids | estimators.PrInd)

@@ -11,8 +11,8 @@ from rubricator.classifier.ranking.ranker import Ranking, assign
 
 #: Relevances sum to 1, so without a penalty the weights and the intercept are not unique.
 _RIDGE = 1.0
-#: In points of micro-F1, the price of one more error for each true topic.
-_ERROR_PRICE = 0.3
+#: Micro-F1 is flat near its best, and a few thousand rows cannot tell so small a gap from chance.
+_F1_SLACK = 0.003
 
 
 def best_cuts(scores: NDArray[Any], labels: Labels, lowest: float) -> Floats:
@@ -47,17 +47,16 @@ def fit_threshold(relevances: Floats, labels: Labels) -> Floats:
 
 
 def rescale_threshold(threshold: Floats, bounds: Floats, held: Ranking, labels: Labels) -> Floats:
-    """Scale a threshold to the best micro-F1, less a price for errors, on held-out rankings.
+    """Scale a threshold to the fewest errors at about the best micro-F1, on held-out rankings.
 
     Least squares aims at the middle of each gap, and the many easy rows, whose gap is wide,
-    lift it over the second topics of the hard ones. F1 alone would buy recall with many errors.
+    lift it over the second topics of the hard ones.
     """
     positive = labels.weights * labels.targets
-    true = float(positive.sum()) + 1e-9
-
-    def quality(scale: float) -> float:
+    scales, true = np.linspace(1.0, 0.4, 13), float(positive.sum()) + 1e-9
+    hits, given = np.empty((2, len(scales)))
+    for place, scale in enumerate(scales):
         assigned = assign(held.merits, held.probabilities, floats(scale * threshold), bounds)
-        hits, given = float(positive[assigned].sum()), float(labels.weights[assigned].sum())
-        return 2 * hits / (given + true) - _ERROR_PRICE * (given + true - 2 * hits) / true
-
-    return floats(max(np.linspace(1.0, 0.4, 13), key=quality) * threshold)
+        hits[place], given[place] = positive[assigned].sum(), labels.weights[assigned].sum()
+    f1, errors = 2 * hits / (given + true), given + true - 2 * hits
+    return floats(scales[np.where(f1 >= f1.max() - _F1_SLACK, errors, np.inf).argmin()] * threshold)

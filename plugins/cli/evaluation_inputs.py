@@ -37,7 +37,9 @@ class Variants:
         if self.struck_out and not {"modified", "auto"} & set(self.schemes):
             raise InputError("--struck-out needs --neighbours modified or auto.")
         struck = read_struck_out(self.struck_out) if self.struck_out else None
-        around = [Neighbourhood(examples, scheme, self.depth, struck) for scheme in self.schemes]
+        around: list[Neighbourhood | None] = [
+            Neighbourhood(examples, scheme, self.depth, struck) for scheme in self.schemes
+        ]
         names = dict.fromkeys(
             name
             for given in self.representations or [self.features.representation]
@@ -46,7 +48,7 @@ class Variants:
         return [
             Represented(replace(self.features, representation=name), neighbours)
             for name in names
-            for neighbours in [*around] or [None]
+            for neighbours in around or [None]
         ]
 
 

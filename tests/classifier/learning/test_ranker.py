@@ -106,3 +106,14 @@ def test_best_cut_lies_in_the_gap_that_misplaces_fewest_topics():
     labels = Labels.of([[1, 1, 0, 0], [0, 0, 0, 1], [1, 1, 0, 0]])
 
     assert best_cuts(scores, labels, lowest=0.0) == pytest.approx([0.225, 0.35, 0.5])
+
+
+def test_emphasis_and_averaging_leave_the_odds_true():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(4000, 1))
+    labels = Labels.of(random.random(inputs.shape) < expit(2 * inputs - 2))
+    settings = replace(HEADS, hidden=2, emphasis=4.0, members=2, score_blocks=(0,), epochs=40)
+
+    logits = fit_heads(inputs, labels, settings).logits(np.array([[0.0], [1.0]]))
+
+    assert logits.ravel() == pytest.approx([-2, 0], abs=0.3)

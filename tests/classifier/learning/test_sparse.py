@@ -60,3 +60,16 @@ def test_folds_spread_a_rare_topic():
 
     assert [targets[held, 1].sum() for held in held_out] == [1] * 5
     assert sorted(np.concatenate(held_out)) == list(range(100))
+
+
+def test_focus_finds_one_telling_word_among_many():
+    features = noise(600, 1000).sign() / np.float32(10)
+    targets = features[:, [0]].toarray() > 0
+
+    def accuracy(focus):
+        model = fit_linear(
+            features, Labels.of(targets), SparseSettings(focus=focus), np.arange(300)
+        )
+        return ((model.scores(features[300:]) > 0) == targets[300:]).mean()
+
+    assert accuracy(focus=True) > accuracy(focus=False) + 0.03
