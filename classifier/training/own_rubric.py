@@ -6,6 +6,7 @@ import numpy as np
 
 from rubricator.classifier.cues import Cues, read_cues
 from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.evaluation.measures import Counts
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.learning.heads import HeadSettings
 from rubricator.classifier.learning.labels import Labels
@@ -61,17 +62,30 @@ def fit_own_rubric(
         representation=representation,
         most_terms=most_terms(representation),
     )
-    examples, labels = Examples.of(cues(lessons.documents), settings), lessons.labels
-    stages = Stages()
-    if neighbours:
-        progress(f"Joining neighbours: {neighbours.scheme}")
-        pages = Examples.of(cues(neighbours.documents), settings)
-        examples, labels = _with_neighbours(examples, lessons, pages, neighbours)
-        # Live traffic comes a page at a time, so only the terms' scores learn from joined pages.
-        alone = np.pad(lessons.labels.weights, ((0, len(labels) - len(lessons.labels)), (0, 0)))
-        stages = Stages(heads=alone)
+    alone = Examples.of(cues(lessons.documents), settings)
+    if not neighbours:
+        return _fit(alone, lessons.labels, lessons, settings, progress)
+    progress(f"Joining neighbours: {neighbours.scheme}")
+    pages = Examples.of(cues(neighbours.documents), settings)
+    fits = [_fit(*_with_neighbours(alone, lessons, pages, neighbours), lessons, settings, progress)]
+    if neighbours.scheme == "auto":
+        progress("Trying without neighbours, to keep the better fit")
+        fits.append(_fit(alone, lessons.labels, lessons, settings, progress))
+    return max(fits, key=lambda fit: Counts.of(lessons.labels.targets > 0, fit[1]).macro_f1)
+
+
+def _fit(
+    examples: Examples,
+    labels: Labels,
+    lessons: Lessons,
+    settings: RubricSettings,
+    progress: Progress,
+) -> tuple[Rubric, Mask]:
+    # Live traffic comes a page at a time, so only the terms' scores learn from joined pages.
+    rows = len(lessons.labels)
+    stages = Stages(heads=np.pad(lessons.labels.weights, ((0, len(labels) - rows), (0, 0))))
     rubric, logits = fit_rubric(examples, labels, lessons.topics, settings, stages, progress)
-    return rubric, rubric.ranker.rank_logits(logits[: len(lessons.documents)]).assigned
+    return rubric, rubric.ranker.rank_logits(logits[:rows]).assigned
 
 
 def _with_neighbours(
