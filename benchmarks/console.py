@@ -18,8 +18,10 @@ import httpx
 
 from benchmarks.support.isolation import isolate
 from benchmarks.support.table import print_table
+from rubricator.classifier.document import Document
 from rubricator.classifier.folder import read_topics
-from rubricator.classifier.result import Evidence, Result, Sketch
+from rubricator.classifier.result import Evidence, Result
+from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.rows import Correction, Entry, Held, Review
 from rubricator.plugins.store.traffic import DAY
@@ -32,7 +34,7 @@ DAYS = 13
 REPEATS = 7
 #: One message is held, one correction made and one review asked for in this many decisions.
 HELD, CORRECTED, REVIEWED = 100, 1000, 1000
-SKETCH = Sketch(bytes(256), bytes(64))
+SKETCH = sketch_of(Document(text=CASINO_TEXT))
 
 
 class Traffic:
