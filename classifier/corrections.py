@@ -26,8 +26,6 @@ NEAR_COPY = 0.8
 _EQUAL_HASHES = 9
 #: Scores are held this far from 0 and 1, or no shift could move them.
 _LEAST_DOUBT = 1e-6
-#: A smaller shift of the log-odds is not worth a new result.
-_LEAST_SHIFT = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +152,7 @@ def _amended(
         return result
     scores, assigned = dict(result.scores), set(result.topics)
     for topic, shift in shifts.items():
-        if topic in scores and abs(shift) >= _LEAST_SHIFT:
+        if topic in scores:
             score = min(max(scores[topic], _LEAST_DOUBT), 1 - _LEAST_DOUBT)
             odds = score / (1 - score) * math.exp(min(shift, 50.0))
             scores[topic] = odds / (1 + odds)

@@ -9,6 +9,7 @@ ordinary documents of the background. Without the background, a run of correctio
 The model's own scores play no part, so the fit holds when the model is replaced.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,13 +22,20 @@ from rubricator.classifier.compiled import compiled
 MOST_FITTED = 1000
 
 #: In log-odds. The margin reaches half of this when a topic has `_HALF_TRUST` corrections.
-_MARGIN = 14.0
+_MARGIN = 35.0
 _HALF_TRUST = 8
 #: How far f may miss: the larger, the softer.
 _CORRECTION_SLACK, _BACKGROUND_SLACK = 0.3, 0.3
+#: Chance likeness gives unrelated documents about this much of f, so it is taken off.
+_NOISE = 1.25
+#: Beyond this many, each correction weighs less, or a whole mailbox would outvote the background.
+_FULL_WEIGHT = 50
+#: The background's weights grow as corrections push on it. The whole of f is scaled down to keep
+#: their root mean square within this, which bounds the harm that any number of corrections does.
+_MOST_STRAIN = 1.0
 _PASSES = 20
 #: A weight below this moves no score enough to repay its time.
-_LEAST_WEIGHT = 0.01
+_LEAST_WEIGHT = 0.05
 
 Vectors = NDArray[np.int8]
 Floats = NDArray[np.float32]
@@ -42,28 +50,37 @@ class Trends:
         scales = inverse_lengths(points)
         kernel = _kernel(points, scales)
         self._topics = sorted({topic for said in labels for topic in said})
-        weights = np.zeros((len(self._topics), len(points)), np.float32)
-        for row, topic in enumerate(self._topics):
-            signs = np.array([2 * said[topic] - 1 if topic in said else 0 for said in labels])
-            count = np.count_nonzero(signs)
-            margins = signs * _MARGIN * count / (count + _HALF_TRUST)
-            others = len(background.vectors)
-            weights[row] = _fit(
-                kernel,
-                np.append(np.flatnonzero(signs), len(labels) + np.arange(others)),
-                np.append(signs, background.signs(topic)).astype(np.float32),
-                np.append(margins, np.zeros(others)).astype(np.float32),
-                np.repeat(
-                    np.float32([_CORRECTION_SLACK, _BACKGROUND_SLACK]), [len(labels), others]
-                ),
-            )
+        weights = np.array([_weights(kernel, topic, labels, background) for topic in self._topics])
         kept = np.abs(weights).max(axis=0) >= _LEAST_WEIGHT
         self._points, self._scales = points[kept], scales[kept]
         self._weights = np.ascontiguousarray(weights[:, kept])
 
     def shifts(self, vector: Vectors) -> dict[str, float]:
-        shifts = _evaluate(self._points, self._scales, self._weights, vector)
-        return dict(zip(self._topics, shifts.tolist(), strict=True))
+        """Only of the topics that shift at all."""
+        values = _evaluate(self._points, self._scales, self._weights, vector).tolist()
+        return {
+            topic: value - math.copysign(_NOISE, value)
+            for topic, value in zip(self._topics, values, strict=True)
+            if abs(value) > _NOISE
+        }
+
+
+def _weights(
+    kernel: Floats, topic: str, labels: Sequence[Mapping[str, bool]], background: Background
+) -> Floats:
+    signs = np.array([2 * said[topic] - 1 if topic in said else 0 for said in labels])
+    count, others = np.count_nonzero(signs), len(background.vectors)
+    margins = signs * _MARGIN * count / (count + _HALF_TRUST)
+    slack = [_CORRECTION_SLACK * max(1, count / _FULL_WEIGHT), _BACKGROUND_SLACK]
+    weights = _fit(
+        kernel,
+        np.append(np.flatnonzero(signs), len(labels) + np.arange(others)),
+        np.append(signs, background.signs(topic)).astype(np.float32),
+        np.append(margins, np.zeros(others)).astype(np.float32),
+        np.repeat(slack, [len(labels), others]).astype(np.float32),
+    )
+    strain = math.sqrt(np.mean(weights[len(labels) :] ** 2))
+    return weights * np.float32(_MOST_STRAIN / max(strain, _MOST_STRAIN))
 
 
 @compiled
