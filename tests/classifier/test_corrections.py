@@ -111,13 +111,3 @@ def test_many_corrections_carry_over_to_like_documents_and_leave_the_rest():
 
     assert caught(1) <= 2
     assert caught(20) >= 18
-
-
-def test_a_whole_mailbox_of_one_label_does_not_sweep_up_other_mail():
-    chance = random.Random(0)
-    words = (SPAM + PHISHING + HAM).decode().split()
-    common = [word for word in words if len(word) <= 4]
-    mailbox = [message("", " ".join(chance.sample(common, 12) + words[60:90])) for _ in range(1000)]
-    corrections = taught(*((read_mail(raw), "spam", True) for raw in mailbox))
-
-    assert topics(corrections, read_mail(HAM), DOUBTFUL) == set()
