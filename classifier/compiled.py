@@ -1,20 +1,24 @@
-"""The one way in which inner loops are compiled.
+"""How inner loops are compiled: `compiled` for what Python calls, `inner` for its helpers.
 
 numba caches machine code beside the source or, where that is read-only, in the user's cache
 folder. The cache is only ever a help: without one, or with a full disk, code is compiled anew.
 """
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.cpython.hashing  # Defines symbols that cached code may need.
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,17 +47,45 @@ class _QuickCache(FunctionCache):
 def _inlined(function: Any, seen: set[Any]) -> tuple[Any, ...]:
     """The constants and compiled functions that are built into a function's machine code."""
     seen.add(function)
-    found: list[Any] = [zlib.crc32(Path(function.__code__.co_filename).read_bytes())]
-    for value in map(function.__globals__.get, function.__code__.co_names):
-        if isinstance(value, int | float | str | bytes):
+    found: list[Any] = [_checksum(function.__code__.co_filename)]
+    for value in _globals_of(function):
+        if isinstance(value, int | float | str | bytes | np.generic):
             found.append(repr(value))
-        elif isinstance(value, Dispatcher) and value.py_func not in seen:
-            found.append(_inlined(value.py_func, seen))
+        elif isinstance(value, np.ndarray):
+            found.append(zlib.crc32(value.tobytes()))
+        elif isinstance(value, FunctionType) and value not in seen:
+            found.append(_inlined(value, seen))
     return tuple(found)
+
+
+def _globals_of(function: Any) -> Iterator[object]:
+    """What it names, in its own module or as `module.name` in another of ours."""
+    names = function.__code__.co_names
+    for named in map(function.__globals__.get, names):
+        ours = isinstance(named, ModuleType) and named.__name__.startswith("rubricator.")
+        for value in map(vars(named).get, names) if ours else (named,):
+            yield value.py_func if isinstance(value, Dispatcher) else value
+
+
+@cache
+def _checksum(path: str) -> int:
+    """First taken on import: the file may be upgraded before its code is compiled."""
+    return zlib.crc32(Path(path).read_bytes())
+
+
+def inner(function: Function) -> Function:
+    """Compile into the callers. It may allocate nothing, and so need count no references.
+
+    Counting them is an atomic step for each array passed, which costs more than a short helper.
+    """
+    _checksum(function.__code__.co_filename)
+    register_jitable(_nrt=False, error_model="numpy")(function)
+    return function
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, cache on disk, and let other threads run meanwhile."""
+    _checksum(function.__code__.co_filename)
     dispatcher: Any = numba.njit(nogil=True, fastmath=_ARITHMETIC, error_model="numpy")(function)
     with suppress(RuntimeError):  # No folder can be written to.
         dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from rubricator.classifier.document import Document
 from rubricator.classifier.features.lexicon import Lexicon, Pieces, cut_into_pieces
 from rubricator.classifier.features.signs import sender_host
@@ -35,6 +33,5 @@ def read_cues(document: Document, lexicon: Lexicon, classifiers: Sequence[UrlCla
     link_topics: dict[str, int] = {}
     if document.links:
         for classifier, scored in zip(classifiers, scores, strict=True):
-            counts = np.add.reduce(scored.logits[1:] > classifier.cuts).tolist()
-            link_topics |= {t: n for t, n in zip(classifier.topics, counts, strict=True) if n}
+            link_topics |= classifier.count_topics(scored.logits[1:])
     return Cues(document, words, pieces, *lexicon.meaning(pieces), scores, link_topics)

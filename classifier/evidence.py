@@ -6,12 +6,16 @@ pieces. So each word's share of a topic's log-odds is a product that can be read
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
+from rubricator.classifier.compiled import compiled
 from rubricator.classifier.cues import Cues
+from rubricator.classifier.features.keys import Ints
 from rubricator.classifier.features.lexicon import Lexicon
 from rubricator.classifier.features.signs import SIGNS
+from rubricator.classifier.features.words import LONGEST_WORD
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.result import Evidence, EvidenceKind
 from rubricator.classifier.rubric import Encoded, Extra, Rubric
@@ -20,28 +24,27 @@ from rubricator.classifier.urls import UrlClassifier
 MOST_FOR, MOST_AGAINST = 8, 3
 #: In log-odds.
 LEAST_WEIGHT = 0.02
-#: Only the strongest terms and words are spelled out.
-_CANDIDATES = 30
 
 Shares = defaultdict[tuple[EvidenceKind, str], float]
+#: The starts and ends of terms, and the `firsts` of their bag.
+Spans = tuple[Ints, Ints, Ints]
 
 
 def rubric_evidence(
-    rubric: Rubric, lexicon: Lexicon, cues: Cues, topics: Sequence[str]
+    rubric: Rubric, lexicon: Lexicon, cues: Cues, encoded: Encoded, topics: Sequence[str]
 ) -> dict[str, list[Evidence]]:
-    encoded = rubric.encode(cues)
-    slopes = rubric.ranker.heads.slopes(encoded.vector) * rubric.ranker.calibration[1]
+    slopes = rubric.ranker.heads.slopes(encoded.vector)
     scores_end = rubric.weights.cells.shape[1]
     meaning_end = scores_end + len(cues.meaning)
-    term_rows = rubric.weights.take(encoded.rows) * (encoded.values * (encoded.rows >= 0))[:, None]
-    pieces = cues.pieces
-    piece_rows = lexicon.vectors.take(pieces.rows) * (pieces.weights * cues.meaning_scale)[:, None]
-    evidence = {}
+    pieces, evidence = cues.pieces, {}
     for topic in topics:
-        slope = slopes[:, rubric.topics.index(topic)]
-        shares: Shares = defaultdict(float)
-        _add_terms(shares, rubric, cues, encoded, term_rows @ slope[:scores_end])
-        _add_meanings(shares, cues, piece_rows @ slope[scores_end:meaning_end])
+        column = rubric.topics.index(topic)
+        slope = slopes[:, column] * rubric.ranker.calibration[1, column]
+        of_terms = rubric.weights.shares(encoded.rows, encoded.values, slope[:scores_end])
+        of_pieces = lexicon.vectors.shares(
+            pieces.rows, pieces.weights, slope[scores_end:meaning_end] * cues.meaning_scale
+        )
+        shares = _text_shares(rubric, cues, encoded, of_terms, of_pieces)
         _add_extras(shares, rubric.extra, cues, (encoded.vector * slope)[meaning_end + 1 :])
         evidence[topic] = _strongest(shares)
     return evidence
@@ -65,25 +68,53 @@ def _host_and_path(url: str) -> tuple[str, str]:
     return host.rpartition("@")[2][:253], (slash + path)[:100]
 
 
-def _largest(values: Floats) -> list[int]:
-    return [int(entry) for entry in np.argsort(-np.abs(values))[:_CANDIDATES]]
-
-
-def _add_terms(shares: Shares, rubric: Rubric, cues: Cues, encoded: Encoded, parts: Floats) -> None:
+def _text_shares(
+    rubric: Rubric, cues: Cues, encoded: Encoded, of_terms: Floats, of_pieces: Floats
+) -> Shares:
+    """Only the strongest are spelled out, as that costs more than all the arithmetic."""
     words, terms, bag = encoded.counted
-    for entry in _largest(parts):
-        name = rubric.representation.name(words, terms, int(bag.firsts[entry]), cues.link_topics)
-        shares[name] += float(parts[entry])
+    parts = _gather(
+        (words.terms.starts, words.terms.ends, words.bag.firsts),
+        (terms.starts, terms.ends, bag.firsts),
+        of_terms,
+        cues.pieces.words,
+        of_pieces,
+    )
+    order, distinct = parts.argsort(), len(words.bag.keys)
+    shares: Shares = defaultdict(float)
+    for entry in sorted({*order[:MOST_AGAINST].tolist(), *order[-MOST_FOR:].tolist()}):
+        if entry < distinct:
+            first = words.bag.firsts[entry]
+            spelled = words.spell(words.terms.starts[first], words.terms.ends[first])
+            # A run of an unspaced script may be a whole sentence, and the log keeps no passages.
+            shares["word", spelled[:LONGEST_WORD]] += parts.item(entry)
+        else:
+            first = bag.firsts.item(entry - distinct)
+            name = rubric.representation.name(words, terms, first, cues.link_topics)
+            shares[name] += parts.item(entry)
+    return shares
 
 
-def _add_meanings(shares: Shares, cues: Cues, parts: Floats) -> None:
-    words = cues.words
-    of_word = np.bincount(cues.pieces.words, parts).astype(np.float32)
-    for entry in _largest(of_word):
-        first = words.bag.firsts[entry]
-        spelled = words.spell(words.terms.starts[first], words.terms.ends[first])
-        # A run of an unspaced script may be a whole sentence, and the log keeps no passages.
-        shares["word", spelled[:30]] += float(of_word[entry])
+@compiled
+def _gather(
+    words: Spans, terms: Spans, of_terms: Floats, owners: Ints, of_pieces: Floats
+) -> Floats:
+    """The share of each distinct word, then of each term that is not part of a single word's."""
+    (word_starts, word_ends, word_firsts), (starts, ends, firsts) = words, terms
+    distinct = len(word_firsts)
+    parts = np.zeros(distinct + len(firsts), np.float32)
+    for piece in range(len(owners)):
+        parts[owners[piece]] += of_pieces[piece]
+    word = 0
+    for term in range(len(firsts)):
+        start, end = starts[firsts[term]], ends[firsts[term]]
+        # Both bags are in reading order, so the search goes on from where it stood.
+        while word + 1 < distinct and word_starts[word_firsts[word + 1]] <= start:
+            word += 1
+        first = word_firsts[word] if distinct else -1
+        same = first >= 0 and word_starts[first] == start and word_ends[first] == end
+        parts[word if same else distinct + term] += of_terms[term]
+    return parts
 
 
 def _add_extras(shares: Shares, extra: Extra, cues: Cues, parts: Floats) -> None:
@@ -95,9 +126,7 @@ def _add_extras(shares: Shares, extra: Extra, cues: Cues, parts: Floats) -> None
 
 
 def _strongest(shares: Shares) -> list[Evidence]:
-    found = [Evidence(kind, text, round(weight, 3)) for (kind, text), weight in shares.items()]
-    found.sort(key=lambda each: -each.weight)
-    against = [each for each in found if each.weight <= -LEAST_WEIGHT]
-    return [each for each in found if each.weight >= LEAST_WEIGHT][:MOST_FOR] + against[
-        -MOST_AGAINST:
-    ]
+    ranked = sorted(shares.items(), key=itemgetter(1), reverse=True)
+    chosen = [each for each in ranked[:MOST_FOR] if each[1] >= LEAST_WEIGHT]
+    chosen += [each for each in ranked[-MOST_AGAINST:] if each[1] <= -LEAST_WEIGHT]
+    return [Evidence(kind, text, round(weight, 3)) for (kind, text), weight in chosen]

@@ -6,15 +6,22 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rubricator.classifier.cues import Cues, read_cues
 from rubricator.classifier.document import Document, Kind, MailFacts
 from rubricator.classifier.evidence import rubric_evidence, url_evidence
+from rubricator.classifier.features.representation import link_key
 from rubricator.classifier.folder import SHIPPED
+from rubricator.classifier.guesses import Marks, probability, results_of, write_guesses
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.result import Evidence, Result
+from rubricator.classifier.rubric import Encoded
 from rubricator.classifier.storage import Parts, load_parts, save_parts
+
+#: A document's cues, and its encoding by each rubric that judges it.
+Reading = tuple[Cues, list[Encoded]]
+#: A longer document's reading would hold too much memory.
+_REMEMBERED_CHARACTERS = 50_000
 
 
 class Model:
@@ -28,7 +35,7 @@ class Model:
             kind: [rubric for rubric in parts.rubrics if kind in rubric.kinds] for kind in Kind
         }
         self._url_columns = [
-            np.array([self.topics.index(topic) for topic in classifier.topics])
+            np.array([self.topics.index(topic) for topic in classifier.topics], np.int32)
             for classifier in parts.url_classifiers
         ]
         read = {topic for rubric in self._rubrics[Kind.PAGE] for topic in rubric.topics}
@@ -37,6 +44,8 @@ class Model:
             [column for column, topic in enumerate(classifier.topics) if topic not in read]
             for classifier in parts.url_classifiers
         ]
+        #: What is blocked or tagged is explained next, and need not be read again.
+        self._latest: Reading | None = None
 
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> Self:
@@ -48,10 +57,17 @@ class Model:
     def warm_up(self) -> None:
         """Load the compiled code, so that forked workers share it and no request waits for it."""
         links = ("https://example.org/",)
-        self.classify(Document(Kind.PAGE, links[0], text="a page", links=links))
         mail = MailFacts(sender_address="sender@example.org")
-        self.classify(Document(Kind.MAIL, text="a message", links=links, mail=mail))
-        self.classify_urls(links)
+        for document in (
+            Document(Kind.URL, links[0]),
+            Document(Kind.PAGE, links[0], text="a page", links=links),
+            Document(Kind.MAIL, text="a message", links=links, mail=mail),
+        ):
+            self.classify(document)
+            self.explain(document, self.topics)
+        # These links have no topic, but others will.
+        for topic in self.topics:
+            link_key(topic)
 
     def cues(self, document: Document) -> Cues:
         return read_cues(document, self.parts.lexicon, self.parts.url_classifiers)
@@ -59,10 +75,10 @@ class Model:
     def classify(self, document: Document) -> Result:
         if document.kind is Kind.URL:
             return self.classify_urls([document.url])[0]
-        cues = self.cues(document)
+        cues, encodings = self._read(document)
         scores, assigned = self._zeros.copy(), set[str]()
-        for rubric in self._rubrics[document.kind]:
-            ranking = rubric.ranker.rank(rubric.encode(cues).vector)
+        for rubric, encoded in zip(self._rubrics[document.kind], encodings, strict=True):
+            ranking = rubric.ranker.rank(encoded.vector)
             scores.update(zip(rubric.topics, ranking.probabilities.tolist(), strict=True))
             assigned.difference_update(rubric.topics)
             assigned.update(compress(rubric.topics, ranking.assigned.tolist()))
@@ -76,50 +92,49 @@ class Model:
             document.partial,
         )
 
+    def _read(self, document: Document) -> Reading:
+        cues = self.cues(document)
+        reading = cues, [rubric.encode(cues) for rubric in self._rubrics[document.kind]]
+        self._latest = reading if _size(document) <= _REMEMBERED_CHARACTERS else None
+        return reading
+
     def _add_url(self, cues: Cues, scores: dict[str, float], assigned: set[str]) -> None:
         """A page has its host's listed topics, and those that only a URL can show."""
         parts = zip(self.parts.url_classifiers, cues.url_scores, self._url_only, strict=True)
         for classifier, scored, columns in parts:
-            if listing := scored.listings[0]:
-                columns = columns + np.flatnonzero(classifier.listings[listing, 0] > 0).tolist()
-            for column in columns:
-                topic, logit = classifier.topics[column], scored.logits[0, column]
-                scores[topic] = max(scores[topic], float(_probabilities(logit)))
-                if logit > classifier.cuts[column]:
+            for column in columns + classifier.listed(scored.listings.item(0)):
+                topic, logit = classifier.topics[column], scored.logits.item(0, column)
+                scores[topic] = max(scores[topic], probability(logit))
+                if logit > classifier.cuts.item(column):
                     assigned.add(topic)
 
-    def score_urls(self, urls: Sequence[str]) -> tuple[Floats, NDArray[np.bool_]]:
+    def score_urls(self, urls: Sequence[str]) -> tuple[Floats, Marks]:
         """Probabilities and assigned topics: a row for each URL, a column for each of `topics`."""
         probabilities = np.zeros((len(urls), len(self.topics)), np.float32)
         assigned = np.zeros(probabilities.shape, np.bool_)
         for classifier, columns in zip(self.parts.url_classifiers, self._url_columns, strict=True):
             logits = classifier.score(urls).logits
-            probabilities[:, columns] = _probabilities(logits)
-            assigned[:, columns] = logits > classifier.cuts
+            write_guesses(logits, classifier.cuts, columns, probabilities, assigned)
         return probabilities, assigned
 
     def classify_urls(self, urls: Sequence[str]) -> list[Result]:
-        probabilities, assigned = self.score_urls(urls)
-        scores = [dict(zip(self.topics, row, strict=True)) for row in probabilities.tolist()]
-        topics: list[tuple[str, ...]] = [()] * len(urls)
-        rows, columns = assigned.nonzero()
-        likeliest = np.argsort(-probabilities[rows, columns], kind="stable")
-        for row, column in zip(rows[likeliest].tolist(), columns[likeliest].tolist(), strict=True):
-            topics[row] += (self.topics[column],)
-        return list(map(Result, scores, topics))
+        return results_of(self.topics, *self.score_urls(urls))
 
     def explain(self, document: Document, topics: Sequence[str]) -> dict[str, list[Evidence]]:
         """For each topic, what moved its log-odds most: the strongest for it first."""
         evidence: dict[str, list[Evidence]] = {topic: [] for topic in topics}
         if rubrics := self._rubrics[document.kind]:
-            cues = self.cues(document)
-            for rubric in rubrics:
+            latest = self._latest
+            cues, encodings = (
+                latest if latest and latest[0].document == document else self._read(document)
+            )
+            for rubric, encoded in zip(rubrics, encodings, strict=True):
                 if own := [topic for topic in topics if topic in rubric.topics]:
-                    evidence |= rubric_evidence(rubric, self.parts.lexicon, cues, own)
+                    evidence |= rubric_evidence(rubric, self.parts.lexicon, cues, encoded, own)
         for classifier in self.parts.url_classifiers if document.url else ():
-            floors = classifier.listings[classifier.score([document.url]).listings[0], 0]
+            listed = classifier.listed(classifier.score([document.url]).listings.item(0))
             for topic in set(topics) & set(classifier.topics):
-                if not evidence[topic] or floors[classifier.topics.index(topic)] > 0:
+                if not evidence[topic] or classifier.topics.index(topic) in listed:
                     evidence[topic] = (
                         url_evidence(classifier, document.url, topic) + evidence[topic]
                     )
@@ -130,13 +145,12 @@ class Model:
         cuts = dict.fromkeys(self.topics, 0.5)
         for classifier in self.parts.url_classifiers if kind is not Kind.MAIL else ():
             cuts.update(
-                zip(classifier.topics, _probabilities(classifier.cuts).tolist(), strict=True)
+                zip(classifier.topics, map(probability, classifier.cuts.tolist()), strict=True)
             )
         for rubric in self._rubrics[kind]:
             cuts.update(zip(rubric.topics, rubric.ranker.bounds[1].tolist(), strict=True))
         return cuts
 
 
-def _probabilities(logits: Floats) -> Floats:
-    probabilities: Floats = 1 / (1 + np.exp(-np.maximum(logits, -30)))
-    return probabilities
+def _size(document: Document) -> int:
+    return len(document.text) + len(document.margins) + len(document.hidden)

@@ -7,7 +7,6 @@
 A model has several: the shipped topics, the threats in mail, and any that a user has added.
 """
 
-import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -28,6 +27,8 @@ from rubricator.classifier.ranking.ranker import Ranker
 #: URL log-odds below this all say the same: nothing.
 _SILENT = -5.0
 _NOTHING = np.zeros(0, np.float32)
+#: The amount of text, by the count of distinct words. More than these say the same.
+_AMOUNTS = tuple(np.log1p(np.arange(101)[:, None]).astype(np.float32))
 
 
 class Extra(StrEnum):
@@ -44,9 +45,11 @@ class Extra(StrEnum):
         if self is Extra.SIGNS:
             phishing = scores.logits[:, -1]
             return mail_signs(cues.document, cues.words, phishing[1:], float(phishing[0]))
+        if not cues.document.url:
+            return np.zeros(scores.guesses.shape[1], np.float32)
         # Not the listings: training pages are on listed hosts far more often than new ones.
         lift: Floats = np.maximum(scores.guesses[0] - _SILENT, 0)
-        return lift if cues.document.url else lift * 0
+        return lift
 
 
 class Counted(NamedTuple):
@@ -65,8 +68,12 @@ def count_terms(cues: Cues, representation: Representation) -> Counted:
 
 def context_of(cues: Cues, extra: Extra) -> Floats:
     """The dense vector after the terms' scores: meaning, amount of text, extras."""
-    amount = math.log1p(min(len(cues.words.bag.keys), 100))
-    return np.concatenate((cues.meaning, (amount,), extra.inputs(cues)), dtype=np.float32)
+    return np.concatenate(_context(cues, extra))
+
+
+def _context(cues: Cues, extra: Extra) -> tuple[Floats, ...]:
+    amount = _AMOUNTS[min(len(cues.words.bag.keys), len(_AMOUNTS) - 1)]
+    return cues.meaning, amount, extra.inputs(cues)
 
 
 class Encoded(NamedTuple):
@@ -100,6 +107,4 @@ class Rubric:
         counted = count_terms(cues, self.representation)
         rows, values = self.vocabulary.weigh(counted.bag)
         scores = self.weights.weighted_sum(rows, values)
-        return Encoded(
-            counted, rows, values, np.concatenate((scores, context_of(cues, self.extra)))
-        )
+        return Encoded(counted, rows, values, np.concatenate((scores, *_context(cues, self.extra))))

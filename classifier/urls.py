@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.addresses import (
     FIRST_LISTING,
     MOST_GRAMS,
@@ -22,6 +23,7 @@ from rubricator.classifier.features.addresses import (
 )
 from rubricator.classifier.features.hosts import HostTable
 from rubricator.classifier.features.keys import Ints
+from rubricator.classifier.features.prefetch import prefetch
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.ranking.heads import Heads
 
@@ -72,6 +74,16 @@ class UrlClassifier:
         guesses = self.heads.logits(inputs)
         return UrlScores(guesses, listings, _bounded(guesses, listings, self.listings))
 
+    def listed(self, listing: int) -> list[int]:
+        """The columns of the topics that a listing vouches for."""
+        floors = self.listings[listing, 0].tolist() if listing else ()
+        return [column for column, floor in enumerate(floors) if floor > 0]
+
+    def count_topics(self, logits: Floats) -> dict[str, int]:
+        """How many of the URLs have each topic, if any has it."""
+        counts = _count_above(logits, self.cuts).tolist()
+        return dict(compress(zip(self.topics, counts, strict=True), counts))
+
 
 def summed_grams(
     urls: Sequence[str], hosts: HostTable, grams: NDArray[np.int8], scales: Floats
@@ -80,7 +92,7 @@ def summed_grams(
     return _sum_grams(*Addresses.of(urls), *hosts.table, hosts.codes, grams, scales)
 
 
-@compiled
+@inner
 def grams_of(
     text: Bytes,
     start: int,
@@ -98,7 +110,7 @@ def grams_of(
 
 @compiled
 def gram_weight(count: int) -> float:
-    """Of each of a part's `count` N-grams: a long part comes to unit length, a short one to less."""
+    """Of each of a part's N-grams: a long part comes to unit length, a short one to less."""
     return 1 / math.sqrt(count + 10)
 
 
@@ -121,6 +133,9 @@ def _sum_grams(
         middle, count, shared, code = grams_of(
             text, start, ends[url], (buckets, tails, codes), len(grams), rows
         )
+        for entry in range(count):
+            prefetch(grams, rows[entry] * topics)
+            prefetch(grams, rows[entry] * topics + topics - 1)
         for part in range(2):
             first, last = (middle, count) if part else (0, middle)
             for topic in range(topics):
@@ -148,3 +163,12 @@ def _bounded(guesses: Floats, listings: Ints, bounds: Floats) -> Floats:
             least, greatest = bounds[listings[url], 0, topic], bounds[listings[url], 1, topic]
             logits[url, topic] = min(max(guesses[url, topic], least), greatest)
     return logits
+
+
+@compiled
+def _count_above(logits: Floats, cuts: Floats) -> Ints:
+    counts = np.zeros(len(cuts), np.int32)
+    for url in range(len(logits)):
+        for topic in range(len(cuts)):
+            counts[topic] += logits[url, topic] > cuts[topic]
+    return counts

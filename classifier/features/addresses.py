@@ -6,13 +6,14 @@ On a shared host the name that counts is the tenant's, never the platform's.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.keys import EMPTY, Ints, extend, find, finish
 
 Bytes = NDArray[np.uint8]
@@ -41,7 +42,7 @@ class Addresses(NamedTuple):
             (_decoded(url) if "%" in url or "--" in url else url).lower().encode(errors="replace")
             for url in urls
         ]
-        ends = np.fromiter(map(len, plain), np.int64, len(plain)).cumsum()
+        ends = np.fromiter(accumulate(map(len, plain)), np.int64, len(plain))
         return cls(np.frombuffer(b"".join(plain), np.uint8), ends)
 
 
@@ -52,8 +53,12 @@ def _decoded(url: str) -> str:
     host, slash, path = rest.partition("/")
     # Decoding must not turn `bank.example%2f@other.example` into a URL of the bank.
     user, at, host = host.rpartition("@")
-    labels = ".".join(map(unicode_label, unquote(host).lower().split(".")))
+    labels = unicode_host(unquote(host).lower())
     return f"{scheme}{mark}{user}{at}{labels}{slash}{unquote(path[: 3 * LONGEST_PATH])}"
+
+
+def unicode_host(host: str) -> str:
+    return ".".join(map(unicode_label, host.split("."))) if "xn--" in host else host
 
 
 def unicode_label(label: str) -> str:
@@ -72,7 +77,7 @@ def host_key(text: Bytes) -> np.uint64:
     return finish(state)
 
 
-@compiled
+@inner
 def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
     """Where the host starts and ends, and where the path starts."""
     position = start
@@ -96,7 +101,7 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
     return max(start, stop - LONGEST_HOST), stop, path
 
 
-@compiled
+@inner
 def look_up(
     text: Bytes, start: int, end: int, buckets: Ints, tails: NDArray[np.uint32], codes: Codes
 ) -> tuple[int, bool, int]:
@@ -117,23 +122,23 @@ def look_up(
     return suffix, shared, listing
 
 
-@compiled
+@inner
 def _row(state: np.uint64, rows: int) -> int:
     return np.int64((finish(state) >> np.uint64(32)) * np.uint64(rows) >> np.uint64(32))  # type: ignore[return-value]
 
 
-@compiled
+@inner
 def _sign(kind: int, value: int, rows: int) -> int:
     return _row(extend(extend(EMPTY, 256 + kind), value), rows)
 
 
-@compiled
+@inner
 def _folded(byte: np.uint8) -> int:
     """Letters and digits stay; all else ends a token."""
     return byte if byte >= 128 or 97 <= byte <= 122 or 48 <= byte <= 57 else _DOT  # type: ignore[return-value]
 
 
-@compiled
+@inner
 def host_grams(
     text: Bytes, start: int, suffix: int, end: int, shared: bool, rows: int, out: Ints
 ) -> int:
@@ -178,7 +183,7 @@ def host_grams(
     return count
 
 
-@compiled
+@inner
 def path_grams(text: Bytes, start: int, end: int, rows: int, out: Ints, count: int) -> int:
     """Write the rows of the path's tokens and their N-grams after `count`; return the new count."""
     if end > start and text[end - 1] == _SLASH:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubricator.classifier.features.addresses import Codes, host_key, unicode_label
+from rubricator.classifier.features.addresses import Codes, host_key, unicode_host
 from rubricator.classifier.features.keys import KeyTable
 
 
@@ -15,7 +15,7 @@ class HostTable(NamedTuple):
 
     @classmethod
     def of(cls, codes: Mapping[str, int]) -> "HostTable":
-        names = (".".join(map(unicode_label, host.split("."))).encode() for host in codes)
+        names = (unicode_host(host).encode() for host in codes)
         keys = np.array([host_key(np.frombuffer(name, np.uint8)) for name in names], np.uint64)
         keys, firsts = np.unique(keys, return_index=True)
         return cls(KeyTable.of(keys), np.array(list(codes.values()), np.uint16)[firsts])

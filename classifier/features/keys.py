@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
+from rubricator.classifier.features.prefetch import AHEAD, prefetch
 
 Keys = NDArray[np.uint64]
 Ints = NDArray[np.int32]
@@ -29,7 +30,7 @@ def finish(state: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(29))
 
 
-@compiled
+@inner
 def key_of_letters(letters: NDArray[np.uint32], start: int, end: int) -> np.uint64:
     state = EMPTY
     for position in range(start, end):
@@ -37,12 +38,18 @@ def key_of_letters(letters: NDArray[np.uint32], start: int, end: int) -> np.uint
     return finish(state)
 
 
+@compiled
+def _key_of_all(letters: NDArray[np.uint32]) -> np.uint64:
+    return key_of_letters(letters, 0, len(letters))
+
+
 def letters_of(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    # NumPy widens a string five times faster than the UTF-32 codec does.
+    return np.frombuffer(np.array(text).data, np.uint32, len(text))
 
 
 def key_of(text: str) -> int:
-    return int(key_of_letters(letters_of(text), 0, len(text)))
+    return int(_key_of_all(letters_of(text)))
 
 
 class KeyTable(NamedTuple):
@@ -72,7 +79,7 @@ _BUCKETS = 1 << 17
 _BUCKET_SHIFT = np.uint64(64 - 17)
 
 
-@compiled
+@inner
 def find(buckets: Ints, tails: NDArray[np.uint32], key: np.uint64) -> int:
     """The key's number, or -1."""
     bucket, tail = np.int64(key >> _BUCKET_SHIFT), np.uint32(key)
@@ -80,3 +87,23 @@ def find(buckets: Ints, tails: NDArray[np.uint32], key: np.uint64) -> int:
         if tails[position] == tail:
             return position
     return -1
+
+
+@inner
+def find_last(buckets: Ints, tails: NDArray[np.uint32], keys: Keys, count: int) -> tuple[int, int]:
+    """The place and the number of the last known key among the first `count`, or 0 and -1."""
+    for entry in range(count):
+        prefetch(tails, buckets[keys[entry] >> _BUCKET_SHIFT])
+    for entry in range(count - 1, -1, -1):
+        row = find(buckets, tails, keys[entry])
+        if row >= 0:
+            return entry, row
+    return 0, -1
+
+
+@inner
+def prefetch_keys(buckets: Ints, tails: NDArray[np.uint32], keys: Keys, entry: int) -> None:
+    """Fetch what `find` will need for the keys that come after `entry`."""
+    last = len(keys) - 1
+    prefetch(buckets, np.int64(keys[min(entry + 2 * AHEAD, last)] >> _BUCKET_SHIFT))
+    prefetch(tails, buckets[keys[min(entry + AHEAD, last)] >> _BUCKET_SHIFT])

@@ -6,9 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.alphabet import ALPHABET, UNSPACED
-from rubricator.classifier.features.keys import EMPTY, Ints, KeyTable, extend, find, finish
+from rubricator.classifier.features.keys import (
+    EMPTY,
+    Ints,
+    Keys,
+    KeyTable,
+    extend,
+    find,
+    find_last,
+    finish,
+    prefetch_keys,
+)
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.words import Letters, Words
 from rubricator.classifier.ranking.arrays import Floats
@@ -35,8 +45,7 @@ class Lexicon(NamedTuple):
     def meaning(self, pieces: Pieces) -> tuple[Floats, float]:
         """The pieces' sum at about unit length, and the factor that brought it there."""
         total = self.vectors.weighted_sum(pieces.rows, pieces.weights)
-        factor = 1 / math.sqrt(total.dot(total) + LEAST_SQUARE)
-        return total * factor, factor
+        return total, _normalise(total)
 
 
 def cut_into_pieces(words: Words, table: KeyTable) -> Pieces:
@@ -45,6 +54,35 @@ def cut_into_pieces(words: Words, table: KeyTable) -> Pieces:
     return Pieces(
         *_cut(words.letters, terms.starts, terms.ends, bag.firsts, bag.counts, *table, ALPHABET)
     )
+
+
+@compiled
+def _normalise(vector: Floats) -> float:
+    square = LEAST_SQUARE
+    for value in vector:
+        square += value * value
+    factor = 1 / math.sqrt(square)
+    for place in range(len(vector)):
+        vector[place] *= factor
+    return factor
+
+
+@inner
+def _longest_end(position: int, end: int, unspaced: bool) -> int:
+    return min(position + (LONGEST_UNSPACED_PIECE if unspaced else LONGEST_PIECE), end)
+
+
+@inner
+def _candidates(
+    letters: Letters, start: int, position: int, end: int, unspaced: bool, keys: Keys
+) -> int:
+    """Write the keys of the pieces that may begin at `position` in a word; return how many."""
+    length = _longest_end(position, end, unspaced) - position
+    state = extend(EMPTY, WORD_START) if position == start and not unspaced else EMPTY
+    for offset in range(length):
+        state = extend(state, letters[position + offset])
+        keys[offset] = finish(state)
+    return length
 
 
 @compiled
@@ -59,25 +97,29 @@ def _cut(
     alphabet: Letters,
 ) -> tuple[Ints, Floats, Ints]:
     rows, owners = np.empty(len(letters), np.int32), np.empty(len(letters), np.int32)
-    weights, states = np.empty(len(letters), np.float32), np.empty(LONGEST_PIECE, np.uint64)
+    weights, keys = np.empty(len(letters), np.float32), np.empty(LONGEST_PIECE, np.uint64)
+    # Most words are one piece, so it pays to fetch ahead what each one's first try will need.
+    tries = np.empty(len(firsts), np.uint64)
+    for word in range(len(firsts)):
+        start, end = starts[firsts[word]], ends[firsts[word]]
+        unspaced = alphabet[letters[start]] & UNSPACED != 0
+        tries[word] = keys[_candidates(letters, start, start, end, unspaced, keys) - 1]
     found = 0
     for word in range(len(firsts)):
-        position, end, first = starts[firsts[word]], ends[firsts[word]], found
-        unspaced = alphabet[letters[position]] & UNSPACED
-        longest = LONGEST_UNSPACED_PIECE if unspaced else LONGEST_PIECE
-        state = EMPTY if unspaced else extend(EMPTY, WORD_START)
+        prefetch_keys(buckets, tails, tries, word)
+        start, end, first = starts[firsts[word]], ends[firsts[word]], found
+        position, unspaced = start, alphabet[letters[start]] & UNSPACED != 0
         while position < end:
-            length, row = min(longest, end - position), -1
-            for offset in range(length):
-                state = extend(state, letters[position + offset])
-                states[offset] = state
-            while length and row < 0:
-                length -= 1
-                row = find(buckets, tails, finish(states[length]))
+            row = find(buckets, tails, tries[word]) if position == start else -1
+            if row >= 0:
+                position = _longest_end(start, end, unspaced)
+            else:
+                count = _candidates(letters, start, position, end, unspaced, keys)
+                last, row = find_last(buckets, tails, keys, count)
+                position += last + 1
             if row >= 0:
                 rows[found], owners[found] = row, word
                 found += 1
-            position, state = position + length + 1, EMPTY
         # A word that falls into many pieces is one that the table does not know.
         share = 1.0 if unspaced else 1 / math.sqrt(max(found - first, 1))
         for piece in range(first, found):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled
-from rubricator.classifier.features.keys import Ints, Keys, KeyTable, find
+from rubricator.classifier.features.keys import Ints, Keys, KeyTable, find, prefetch_keys
+from rubricator.classifier.features.prefetch import prefetch
 from rubricator.classifier.features.words import Bag
 from rubricator.classifier.ranking.arrays import Floats, floats
 
@@ -50,7 +51,9 @@ def _weigh(
 ) -> tuple[Ints, Floats]:
     rows, values = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
     for term in range(len(keys)):
+        prefetch_keys(buckets, tails, keys, term)
         rows[term] = find(buckets, tails, keys[term])
+        prefetch(rarities, rows[term])
     square = LEAST_SQUARE
     for term in range(len(keys)):
         values[term] = counts[term] * rarities[rows[term]]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier import document as marks
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.alphabet import (
     ALONE,
@@ -99,7 +100,7 @@ class Words:
 
 def split_words(document: Document, units: tuple[Unit, ...] = ALL_UNITS) -> Words:
     zones = _zones(document)
-    ends = np.cumsum([len(zone) for zone in zones])
+    ends = tuple(accumulate(map(len, zones)))
     letters, terms, disguises = _split(
         letters_of("".join(zones)), ends, ZONE_WEIGHTS, ALPHABET, *_cuts(units)
     )
@@ -118,11 +119,15 @@ def _zones(document: Document) -> tuple[str, ...]:
         # An address is no evidence of a topic, and no model should hold one.
         name = "" if "@" in mail.sender_name else mail.sender_name
         description = marks.BLOCK.join((name, *mail.attachments))
-    # The query string may hold secrets, and words are logged as evidence.
-    address = document.url.partition("?")[0].partition("#")[0].split("://", 1)[-1]
-    host, _, path = address.partition("/")
-    place = host.rpartition("@")[2].removeprefix("www.").rpartition(".")[0] + " " + unquote(path)
+    place = _place(document.url) if document.url else ""
     return document.title, description, place, text, document.margins
+
+
+def _place(url: str) -> str:
+    # The query string may hold secrets, and words are logged as evidence.
+    address = url.partition("?")[0].partition("#")[0].split("://", 1)[-1]
+    host, _, path = address.partition("/")
+    return host.rpartition("@")[2].removeprefix("www.").rpartition(".")[0] + " " + unquote(path)
 
 
 @cache
@@ -132,7 +137,7 @@ def _cuts(units: tuple[Unit, ...]) -> tuple[int, bool]:
     return bits, Unit.SENTENCE in units
 
 
-@compiled
+@inner
 def _undisguise(letters: Letters, start: int, end: int, alphabet: Letters) -> bool:
     """Rewrite look-alike letters in the script of the word's other letters, if there are any."""
     latin = 0
@@ -152,7 +157,7 @@ def _undisguise(letters: Letters, start: int, end: int, alphabet: Letters) -> bo
 @compiled
 def _split(
     text: Letters,
-    zone_ends: NDArray[np.int64],
+    zone_ends: tuple[int, ...],
     zone_weights: Floats,
     alphabet: Letters,
     marks: int,

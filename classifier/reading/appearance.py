@@ -4,10 +4,10 @@ Style sheets are not applied. The state of an element is a set of the bits below
 children inherit.
 """
 
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading.scanning import (
     EMPTY_KEY,
     find,
-    inner,
     is_digit,
     is_letter,
     is_space,

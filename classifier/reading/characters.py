@@ -4,9 +4,9 @@ from html.entities import html5
 
 import numpy as np
 
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading.scanning import (
     EMPTY_KEY,
-    inner,
     is_digit,
     is_letter,
     look_up,

@@ -10,8 +10,9 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading import streams
-from rubricator.classifier.reading.scanning import inner, look_up, table_of
+from rubricator.classifier.reading.scanning import look_up, table_of
 
 #: Browsers stop nesting at 512. Past this depth, all that is open counts as closed.
 MAX_DEPTH = 2048

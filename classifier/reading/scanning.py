@@ -10,18 +10,12 @@ from typing import Any
 import numba.core.cgutils
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from rubricator.classifier.compiled import Function
+from rubricator.classifier.compiled import inner
 
 EMPTY_KEY = 1
-
-
-def inner(function: Function) -> Function:
-    """Compile into the callers. It allocates nothing, so it need count no references."""
-    register_jitable(_nrt=False, error_model="numpy")(function)
-    return function
 
 
 def find(data: bytes, byte: int, start: int, end: int) -> int:

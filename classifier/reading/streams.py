@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier import document
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading.characters import (
     is_blank,
     is_invisible,
     read_character,
     read_reference,
 )
-from rubricator.classifier.reading.scanning import inner
 
 #: Bytes of UTF-8 kept in each stream: a long novel, and 200 times the text of a usual page.
 MAX_TEXT_BYTES = 2_000_000

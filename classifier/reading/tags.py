@@ -1,10 +1,10 @@
 """What each tag and run of text adds to the streams and to the stack of open elements."""
 
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading import appearance, elements, streams
 from rubricator.classifier.reading.appearance import CODE, LINKED, MARGIN, REMOVED, UNSEEN
 from rubricator.classifier.reading.elements import INNERMOST, STATE, Stack, mark_of, slot_of
 from rubricator.classifier.reading.scanning import (
-    inner,
     is_space,
     key_between,
     key_of,

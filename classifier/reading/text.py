@@ -2,10 +2,10 @@
 
 import re
 
-from rubricator.classifier.compiled import compiled
+from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.links import Resolver, page_sample, split_written_links
-from rubricator.classifier.reading.scanning import find, inner, is_digit, is_space
+from rubricator.classifier.reading.scanning import find, is_digit, is_space
 from rubricator.classifier.reading.streams import (
     BLOCK,
     LIST_ITEM,

@@ -4,10 +4,10 @@ These follow the standard closely: wherever we saw a comment and a browser saw t
 show that text unread.
 """
 
+from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading.scanning import (
     EMPTY_KEY,
     find,
-    inner,
     is_space,
     key_between,
     key_of,
