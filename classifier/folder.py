@@ -24,7 +24,7 @@ def read_description(folder: Path) -> dict[str, Any]:
             f"{folder}: not a model folder ({DESCRIPTION}: {error.strerror}). "
             "Give a folder that `rubricator train` made."
         ) from error
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise damaged(folder, f"{DESCRIPTION} cannot be read") from error
     if version != FORMAT:
         raise ModelError(

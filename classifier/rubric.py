@@ -7,6 +7,7 @@
 A model has several: the shipped topics, the threats in mail, and any that a user has added.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -16,13 +17,15 @@ import numpy as np
 from rubricator.classifier.cues import Cues
 from rubricator.classifier.document import Kind
 from rubricator.classifier.features.keys import Ints
+from rubricator.classifier.features.lexicon import Lexicon
 from rubricator.classifier.features.representation import Representation
 from rubricator.classifier.features.rows import ByteRows
-from rubricator.classifier.features.signs import mail_signs
+from rubricator.classifier.features.signs import SIGNS, mail_signs
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import ALL_UNITS, Bag, Terms, Words, bag_of, split_words
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.ranking.ranker import Ranker
+from rubricator.classifier.urls import UrlClassifier
 
 #: URL log-odds below this all say the same: nothing.
 _SILENT = -5.0
@@ -37,6 +40,11 @@ class Extra(StrEnum):
     NONE = "none"
     URL = "url"
     SIGNS = "signs"
+
+    def size(self, classifiers: Sequence[UrlClassifier]) -> int:
+        if self is Extra.URL:
+            return len(classifiers[0].topics)
+        return len(SIGNS) if self is Extra.SIGNS else 0
 
     def inputs(self, cues: Cues) -> Floats:
         if self is Extra.NONE:
@@ -102,6 +110,13 @@ class Rubric:
         lengths = len(self.weights.scales), len(self.vocabulary.rarities)
         if lengths != (size, size + 1) or len(self.ranker.heads.bias) != len(self.topics):
             raise ValueError("the arrays of a rubric do not fit together")
+
+    def check_inputs(self, lexicon: Lexicon, classifiers: Sequence[UrlClassifier]) -> None:
+        if self.extra is not Extra.NONE and not classifiers:
+            raise ValueError("a rubric needs the URL classifier")
+        of_text = self.weights.cells.shape[1] + lexicon.vectors.cells.shape[1] + 1
+        if of_text + self.extra.size(classifiers) != len(self.ranker.heads.linear):
+            raise ValueError("a rubric and its inputs do not fit together")
 
     def encode(self, cues: Cues) -> Encoded:
         counted = count_terms(cues, self.representation)

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def load_parts(folder: Path) -> Parts:
         lexicon = Lexicon(_key_table(groups["lexicon"]), _byte_rows(groups["lexicon"]))
         lexicon.table.check(len(lexicon.vectors.cells))
         urls = enumerate(description["urls"])
-        return Parts(
+        parts = Parts(
             lexicon,
             tuple(_url_classifier(each, groups[f"urls-{n}"]) for n, each in urls),
             tuple(
@@ -79,10 +80,22 @@ def load_parts(folder: Path) -> Parts:
                 for n, each in enumerate(description["rubrics"])
             ),
         )
+        _check_whole(parts, description)
     except (OSError, ValueError, EOFError) as error:
         raise damaged(folder, error) from error
     except (KeyError, TypeError, AttributeError) as error:
         raise damaged(folder, f"{DESCRIPTION} is incomplete: {error}") from error
+    return parts
+
+
+def _check_whole(parts: Parts, description: Mapping[str, Any]) -> None:
+    """The description has no checksum, and a fault in it must not wait for the first document."""
+    if set(parts.topics) != set(description["topics"]):
+        raise ValueError(f"the topics in {DESCRIPTION} are not those of its parts")
+    if len(description["checksums"]) != 1 + len(parts.url_classifiers) + len(parts.rubrics):
+        raise ValueError(f"{DESCRIPTION} leaves out a part")
+    for rubric in parts.rubrics:
+        rubric.check_inputs(parts.lexicon, parts.url_classifiers)
 
 
 def _checksum(array: NDArray[Any]) -> int:
@@ -99,7 +112,7 @@ def _save_array(path: Path, array: NDArray[Any]) -> int:
 def _map_array(path: Path, checksum: int) -> NDArray[Any]:
     try:
         array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except ValueError as error:
+    except (ValueError, SyntaxError, TokenError) as error:
         raise ValueError(f"{path.parent.name}/{path.name} is cut short or no array") from error
     if _checksum(array) != checksum or not array.flags.c_contiguous:
         raise ValueError(f"{path.parent.name}/{path.name} does not match its checksum")

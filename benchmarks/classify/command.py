@@ -1,6 +1,8 @@
 """The command itself: start-up, also from a read-only install, and large folders and mboxes."""
 
 import compileall
+import json
+import lzma
 import os
 import re
 import shutil
@@ -91,11 +93,24 @@ def time_archives(data: Path, folder: Path) -> None:
     print_table(["Messages", "Workers", "Seconds", "CPU ms each", "MB resident"], rows)
 
 
+def time_urls(data: Path, folder: Path) -> None:
+    with lzma.open(data / "urls" / "dmoz.jsonl.xz") as lines:
+        urls = [json.loads(line)["url"] for line in islice(lines, SIZES[-1])]
+    rows = []
+    for size in SIZES:
+        records = ({"id": n, "url": url} for n, url in enumerate(islice(cycle(urls), size)))
+        (folder / "urls.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+        seconds, cpu, megabytes = run("classify", "--json", folder / "urls.jsonl")
+        rows.append([f"{size:,}", seconds, cpu * 1e6 / size, megabytes])
+    print_table(["URLs in a .jsonl file", "Seconds", "CPU µs each", "MB resident"], rows)
+
+
 def main() -> None:
     data = data_folder(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         time_start_up(data, Path(folder))
         time_archives(data, Path(folder))
+        time_urls(data, Path(folder))
 
 
 if __name__ == "__main__":

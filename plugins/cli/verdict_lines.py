@@ -3,6 +3,7 @@
 import json
 
 import typer
+from pydantic_core import to_json
 
 from rubricator.classifier.result import Evidence
 from rubricator.plugins.printable import printable
@@ -20,9 +21,6 @@ def as_json(
     name: str | int | float, verdict: Verdict, evidence: dict[str, list[Evidence]] | None
 ) -> str:
     line: dict[str, object] = {
-        "id": name,
-        "topics": verdict.topics,
-        "scores": verdict.scores,
         "action": verdict.action.value,
         "rule": verdict.rule,
     }
@@ -38,7 +36,14 @@ def as_json(
             topic: [{"kind": e.kind, "text": e.text, "weight": e.weight} for e in found]
             for topic, found in evidence.items()
         }
-    return json.dumps(line)
+    head = json.dumps({"id": name, "topics": verdict.topics})
+    return f'{head[:-1]}, "scores": {_scores_json(verdict.scores)}, {json.dumps(line)[1:]}'
+
+
+def _scores_json(scores: dict[str, float]) -> str:
+    # json.dumps takes longer over these numbers than all else that is done for a URL.
+    quick = to_json(scores)
+    return quick.decode() if quick.isascii() else json.dumps(scores)
 
 
 def as_text(

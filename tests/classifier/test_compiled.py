@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-HEAD = "from rubricator.classifier.compiled import compiled\n"
+HEAD = "from rubricator.classifier.compiled import compiled, inner\n"
 LOOP = """
 import sys
 from step import step
@@ -32,11 +32,13 @@ def run_loop(install, cache):
     return subprocess.check_output(command, env=environment, text=True).split()
 
 
-def test_read_only_install_is_cached_until_code_that_it_calls_changes(install):
+@pytest.mark.parametrize("decorator", ["@compiled", "@inner"])
+def test_read_only_install_is_cached_until_code_that_it_calls_changes(install, decorator):
+    (install / "step.py").write_text(f"{HEAD}{decorator}\ndef step(number): return number + 1")
     assert run_loop(install, "cache")[:2] == ["2", "compiled"]
     assert run_loop(install, "cache") == ["2", "cached", "False"]
 
-    (install / "step.py").write_text(HEAD + "@compiled\ndef step(number): return number + 2")
+    (install / "step.py").write_text(f"{HEAD}{decorator}\ndef step(number): return number + 2")
     assert run_loop(install, "cache")[:2] == ["3", "compiled"]
 
 

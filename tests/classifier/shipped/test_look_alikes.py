@@ -1,0 +1,122 @@
+"""Writing about a topic is not that topic. The texts are model-written, and never trained on."""
+
+import pytest
+
+from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.reading.page import read_page
+from rubricator.plugins.judge import Judge
+from rubricator.policies.context import Channel, Context
+from rubricator.policies.verdict import Action
+from tests.classifier.shipped.pages import ADULT, GAMBLING, LOOK_ALIKES
+from tests.support.samples import page
+
+PLACES = (
+    "https://www.scunthorpe-united.co.uk/news/",
+    "https://www.essex.gov.uk/schools-and-learning",
+    "https://www.sussex.ac.uk/study/undergraduate",
+    "https://www.middlesexcountynj.gov/government",
+    "https://www.penistonetowncouncil.gov.uk/meetings",
+    "https://www.visit-cockermouth.example/walks",
+    "https://www.sussexcottages.example/",
+    "https://www.essexplumbers.example/contact",
+    "https://www.titisee-neustadt.de/rathaus",
+    "https://www.sexau.de/gemeinde/kindergarten",
+    "https://www.sexten.it/de/wandern.html",
+    "https://ru.wikipedia.org/wiki/Херсонес_Таврический",
+    "https://en.wikipedia.org/wiki/Intercourse,_Pennsylvania",
+    "https://www.comune.cassino.fr.it/",
+)
+ADVICE = (
+    "https://www.nhs.uk/conditions/breast-cancer/symptoms/",
+    "https://www.bbc.co.uk/news/articles/gambling-law-online-casino-stake-limits",
+    "https://www.gamblersanonymous.org.uk/find-a-meeting",
+    "https://www.plannedparenthood.org/learn/teens/sex",
+    "https://www.krebshilfe.de/informieren/ueber-krebs/krebsarten/brustkrebs/",
+    "https://www.lsvd.de/de/ct/coming-out-beratung",
+    "https://www.rbc.ru/politics/zakon-o-bukmekerah-i-stavkah",
+)
+LOGINS = (
+    "https://accounts.google.com/v3/signin/identifier?continue=https%3A%2F%2Fmail.google.com",
+    "https://login.microsoftonline.com/common/oauth2/v2.0/authorize?client_id=4765445b",
+    "https://login.live.com/login.srf",
+    "https://www.paypal.com/signin",
+    "https://appleid.apple.com/sign-in",
+    "https://www.amazon.de/ap/signin?openid.mode=checkid_setup",
+    "https://www.facebook.com/login.php",
+    "https://github.com/login",
+    "https://secure.chase.com/web/auth/dashboard",
+    "https://meine.deutsche-bank.de/trxm/db/",
+    "https://online.sberbank.ru/CSAFront/index.do",
+    "https://passport.yandex.ru/auth",
+    "https://esia.gosuslugi.ru/login/",
+    "https://moodle.hillside-school.org.uk/login/index.php",
+    "https://www.millbrookbakery.com/wp-login.php",
+    "https://webmail.stadtwerke-lindenau.de/owa/auth/logon.aspx",
+    "https://portal.riversidedental.com/account/login?next=/appointments",
+    "https://lk.teploset-tver.ru/auth/login",
+    "https://sso.northfield.edu/idp/profile/SAML2/Redirect/SSO",
+    "https://shop.gartenwelt-meier.de/account/password/reset",
+)
+
+
+@pytest.fixture(scope="module")
+def judge():
+    return Judge.load()
+
+
+def visit(judge, title, text, url="https://www.example.org/"):
+    context = Context(Channel.WEB, url)
+    document = read_page(page(title, text), "text/html; charset=utf-8", url)
+    return judge.url(context) or judge.page(document, context)
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_writing_about_a_topic_passes(judge, name):
+    verdict = visit(judge, *LOOK_ALIKES[name])
+
+    assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
+
+
+@pytest.mark.parametrize(
+    ("topic", "language"),
+    [*(("gambling", each) for each in GAMBLING), *(("adult", each) for each in ADULT)],
+)
+def test_the_topic_itself_is_blocked(judge, topic, language):
+    verdict = visit(judge, *{"gambling": GAMBLING, "adult": ADULT}[topic][language])
+
+    assert verdict.blocks, verdict.scores[topic]
+    assert topic in verdict.matched
+
+
+@pytest.mark.parametrize("url", PLACES + ADVICE + LOGINS)
+def test_harmless_address_passes(judge, url):
+    verdict = judge.document(Document(Kind.URL, url))
+
+    assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
+
+
+@pytest.mark.parametrize("url", LOGINS)
+def test_login_page_passes(judge, url):
+    text = "Email address\n\nPassword\n\nKeep me signed in\n\nForgot your password?"
+
+    verdict = visit(judge, "Sign in", text, url)
+
+    assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
+
+
+@pytest.mark.parametrize(
+    ("topic", "url"),
+    [
+        ("gambling", "https://lucky-spin-casino777.com/slots/bonus"),
+        ("gambling", "https://vulkan-kazino-avtomaty.ru/"),
+        ("gambling", "https://online-casino-spielautomaten.de/freispiele"),
+        ("adult", "https://free-xxx-porn-tube.com/videos"),
+        ("adult", "https://russkoe-porno-onlain.ru/"),
+        ("adult", "https://gratis-pornofilme-sexvideos.de/"),
+        ("phishing", "http://paypal.com.secure-login-verify.account-update.top/signin/confirm.php"),
+    ],
+)
+def test_telling_address_is_blocked(judge, topic, url):
+    verdict = judge.document(Document(Kind.URL, url))
+
+    assert topic in verdict.matched, verdict.scores[topic]
