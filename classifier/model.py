@@ -89,7 +89,7 @@ class Model:
             tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic))),
             cues.link_topics,
             len(document.links),
-            document.partial,
+            document.partial or cues.words.partial,
         )
 
     def _read(self, document: Document) -> Reading:

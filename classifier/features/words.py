@@ -59,6 +59,12 @@ SCANT_TEXT = 100
 LONGEST_WORD = 30
 #: A term's weight halves after this many distinct terms. Repeating a filler does not advance it.
 HALF_WEIGHT_AFTER = 400.0
+#: These bound memory. After the first letters a word counts only a few times more, so no amount
+#: of repeated filler reaches the last. By then a new word has next to no weight.
+LETTERS_IN_FULL, LATE_REPEATS, MOST_LETTERS = 200_000, 8, 400_000
+#: A longer run of an unspaced script is cut into several.
+LONGEST_RUN = 10_000
+_LATE_SLOTS = 1 << 20
 
 _LATIN_TWINS, _FOREIGN_TWINS = letters_of(LATIN_TWINS), letters_of(FOREIGN_TWINS)
 
@@ -93,6 +99,10 @@ class Words:
     bag: Bag
     #: How many words mix look-alike scripts, hide invisible characters, or use styled letters.
     disguises: Ints
+
+    @property
+    def partial(self) -> bool:
+        return len(self.letters) >= MOST_LETTERS
 
     def spell(self, start: int, end: int) -> str:
         return self.letters[start:end].tobytes().decode("utf-32-le")
@@ -154,6 +164,16 @@ def _undisguise(letters: Letters, start: int, end: int, alphabet: Letters) -> bo
     return found
 
 
+@inner
+def _is_worn_out(repeats: NDArray[np.uint8], key: np.uint64) -> bool:
+    """Count one more use of a word, unless it has had its share."""
+    slot = key % np.uint64(_LATE_SLOTS)
+    if repeats[slot] == LATE_REPEATS:
+        return True
+    repeats[slot] += 1
+    return False
+
+
 @compiled
 def _split(
     text: Letters,
@@ -168,11 +188,12 @@ def _split(
     starts, ends = np.empty(len(text), np.int32), np.empty(len(text), np.int32)
     units, weights = np.empty(len(text), np.int32), np.empty(len(text), np.float32)
     disguises = np.zeros(3, np.int32)
+    repeats = np.zeros(_LATE_SLOTS if len(text) > LETTERS_IN_FULL else 0, np.uint8)
     last = len(alphabet) - 1
     position = written = count = unit = 0
     for zone in range(len(zone_ends)):
         zone_end, cut = zone_ends[zone], True
-        while position < zone_end:
+        while position < zone_end and written < MOST_LETTERS:
             code = text[position]
             entry = alphabet[min(code, last)]
             position += 1
@@ -185,7 +206,7 @@ def _split(
             start, flags, script = written, entry, entry & UNSPACED
             letters[written] = entry & LETTER
             written += 1
-            while position < zone_end and not flags & ALONE:
+            while position < zone_end and not flags & ALONE and written - start < LONGEST_RUN:
                 entry = alphabet[min(text[position], last)]
                 if entry & LETTER and entry & (UNSPACED | ALONE) == script:
                     letters[written] = entry & LETTER
@@ -205,9 +226,12 @@ def _split(
                     disguises[1] += 1
                 if flags & STYLED:
                     disguises[2] += 1
+            keys[count] = key_of_letters(letters, start, written)
+            if start > LETTERS_IN_FULL and _is_worn_out(repeats, keys[count]):
+                written = start
+                continue
             if cut and count:
                 unit += 1
-            keys[count] = key_of_letters(letters, start, written)
             starts[count], ends[count] = start, written
             units[count], weights[count] = unit, zone_weights[zone]
             count, cut = count + 1, False

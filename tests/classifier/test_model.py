@@ -4,8 +4,13 @@ import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
+from string import ascii_lowercase
+
+import pytest
 
 from rubricator.classifier.document import Document
+from rubricator.classifier.features.words import MOST_LETTERS
 from rubricator.classifier.reading.mail import read_mail
 from rubricator.classifier.reading.page import read_page
 from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, PHISHING, RECIPE_PAGE, SPAM
@@ -54,16 +59,29 @@ def test_threads_get_their_own_results_and_evidence(model):
         assert list(pool.map(judge, DOCUMENTS * 40)) == list(map(judge, DOCUMENTS)) * 40
 
 
-def test_long_document_is_judged_and_not_kept(model):
+@pytest.mark.parametrize("filler", ["garden ", "a b ", "$", "啊。"])
+def test_text_is_still_read_after_two_million_characters_of_filler(model, filler):
+    document = Document(text=filler * (2_000_000 // len(filler)) + "\n" + CASINO_TEXT)
+
+    result = model.classify(document)
+
+    assert (result.topics[0], result.partial) == ("gambling", False)
+    assert len(model.cues(document).words.letters) < MOST_LETTERS
+
+
+def test_endless_text_is_judged_by_its_start_marked_partial_and_not_kept(model):
+    endless = " ".join(map("".join, product(ascii_lowercase, repeat=4)))
+    document = Document(title="Online casino", text=CASINO_TEXT * 20 + endless)
     model.warm_up()
     tracemalloc.start()
     try:
-        result = model.classify(Document(text=CASINO_TEXT * 2700, partial=True))
+        result = model.classify(document)
         kept, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
 
-    assert (result.topics[0], result.partial) == ("gambling", True)
+    assert result.partial
+    assert result.scores["gambling"] > model.classify(Document(text=endless)).scores["gambling"]
     assert kept < 100_000
 
 
