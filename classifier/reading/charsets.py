@@ -1,14 +1,22 @@
 """Bytes to text, by w3lib: a byte order mark, the label, a <meta> tag, or else a guess."""
 
+import re
 from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import lru_cache
 
-from w3lib.encoding import html_encoding, read_bom, resolve_encoding, to_unicode
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    html_encoding,
+    read_bom,
+    resolve_encoding,
+    to_unicode,
+)
 
 # Browsers refuse these, or read them another way, and so does w3lib. Mail programs read them.
 _MAIL_ONLY = {"utf_7", "iso2022_kr", "hz", "utf_16", "utf_32", "utf_32_le", "utf_32_be"}
 _LONGEST_LABEL = 40
+_LABEL = re.compile(r'(charset="?)([\w-]+)', re.IGNORECASE)
 # Only known labels are looked up: Python tries an import for any other, and remembers it for good.
 _CODECS = {name: name for name in (*aliases.values(), "koi8_u", "cp874")} | aliases
 _CODECS |= {"windows_874": "cp874", "windows_949": "cp949", "iso_8859_8_i": "iso8859_8"}
@@ -18,9 +26,17 @@ def encoding_of(data: bytes, content_type: str = "") -> str:
     # frostwork 0.2.2, under w3lib, panics on input that ends just so, as a page's prefix may.
     if data[-5:].lower() == b"<meta":
         data += b" "
-    encoding = html_encoding(content_type, data)
+    known = _LABEL.sub(lambda found: found[1] + _if_known(found[2][:_LONGEST_LABEL]), content_type)
+    encoding = html_encoding(known, data)
     # This one turns any document into a single character, which would leave it unread.
     return "utf-8" if encoding == "replacement" else encoding
+
+
+@lru_cache(maxsize=256)
+def _if_known(label: str) -> str:
+    # Unlike a header's label, that of a <meta> tag is sought among the browsers' labels alone.
+    in_browsers = html_body_declared_encoding(f"<meta charset={label}>")
+    return label if in_browsers or normalize_encoding(label.lower()) in _CODECS else "unknown"
 
 
 def decode(data: bytes, encoding: str) -> str:

@@ -1,3 +1,5 @@
+import encodings
+
 import pytest
 
 from rubricator.classifier.document import BLOCK, HEADING, LIST_ITEM, TABLE_CELL
@@ -285,3 +287,14 @@ def test_text_past_the_limit_is_cut_and_the_page_says_so():
 
     assert page.partial
     assert len(page.text) == pytest.approx(MAX_TEXT_BYTES, abs=10)
+
+
+@pytest.mark.parametrize("label", ["x{}", '"y{}"'])
+def test_made_up_charsets_leave_nothing_behind(label):
+    remembered = len(encodings._cache)
+
+    for number in range(200):
+        page = read_page("Glücksspiel".encode(), f"text/html; Charset={label.format(number)}")
+        assert page.text == "Glücksspiel"
+
+    assert len(encodings._cache) < remembered + 10
