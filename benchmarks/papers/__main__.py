@@ -2,7 +2,7 @@
 
     python -m benchmarks.papers --data DIR [TABLE ...]
 
-All tables take about a quarter of an hour of CPU. `linear` needs Debian's fasttext, and root.
+All tables take about twenty minutes of CPU. `linear` needs Debian's fasttext, and root.
 """
 
 import argparse

@@ -29,6 +29,7 @@ MEASURES = {
     "macro_f1": ("Macro-F1", ".3f"),
 }
 HEADINGS = [heading for heading, _ in MEASURES.values()]
+PAGES = {"webkb": ["--label-field", "source_labels", "--ignore-label", "university:*"], "wcxb": []}
 RIVALS = "literal,mmp,adaboost-mh,ml-knn,svm,tuned-linear"
 
 
@@ -119,9 +120,7 @@ def scaling(data: Path) -> None:
 
 
 def representations(data: Path) -> None:
-    labels = {"webkb": ["--label-field", "source_labels", "--ignore-label", "university:*"]}
-    # wcxb's test split is too small for the t-test, which therefore runs on a cross-validation.
-    for name, more in (labels | {"wcxb": ["--folds", "5"]}).items():
+    for name, more in PAGES.items():
         path = data / "pages" / f"{name}.jsonl.xz"
         run = evaluate("--train", path, "--method", "ml-knn", "--representation", "paper", *more)
         costs = ["Features", "Model MB", "Training s", "Prediction s", "Wins less losses"]
