@@ -21,6 +21,7 @@ from benchmarks.support.table import print_table
 from rubricator.plugins.web.gate.decoding import zstd
 from tests.plugins.web import filters
 from tests.plugins.web.origin import Origin, connect, whole
+from tests.plugins.web.traffic import POLICY
 from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 HEADER = ["case", "outcome", "s", "CPU s", "peak MB added", "others' p50 ms", "others' worst ms"]
@@ -83,11 +84,10 @@ def beside(front: filters.Filter, small_url: str, job: Callable[[], str]) -> lis
 def main() -> None:
     isolate()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    with (
-        tempfile.TemporaryDirectory() as state,
-        Origin() as origin,
-        filters.proxy(Path(state)) as front,
-    ):
+    with ExitStack() as stack:
+        state = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (state / "policy.yaml").write_text(POLICY)
+        origin, front = stack.enter_context(Origin()), stack.enter_context(filters.proxy(state))
         small = origin.script(whole(RECIPE_PAGE)).url
         for url in (small, origin.script(whole(CASINO_PAGE)).url):
             fetch(front, url)
