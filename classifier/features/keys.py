@@ -34,7 +34,7 @@ def finish(state: np.uint64) -> np.uint64:
 def key_of_letters(letters: NDArray[np.uint32], start: int, end: int) -> np.uint64:
     state = EMPTY
     for position in range(start, end):
-        state = extend(state, letters[position])
+        state = extend(state, letters[np.uint64(position)])
     return finish(state)
 
 
@@ -77,13 +77,21 @@ class KeyTable(NamedTuple):
 
 _BUCKETS = 1 << 17
 _BUCKET_SHIFT = np.uint64(64 - 17)
+_USUAL_BUCKET = 4
 
 
 @inner
 def find(buckets: Ints, tails: NDArray[np.uint32], key: np.uint64) -> int:
     """The key's number, or -1."""
     bucket, tail = np.int64(key >> _BUCKET_SHIFT), np.uint32(key)
-    for position in range(buckets[bucket], buckets[bucket + 1]):
+    start, end, found = buckets[bucket], buckets[bucket + 1], -1
+    if end - start <= _USUAL_BUCKET <= len(tails) - start:
+        # Without a branch: how full a bucket is cannot be predicted.
+        for back in range(_USUAL_BUCKET):
+            position = start + _USUAL_BUCKET - 1 - back
+            found = position if (tails[np.uint32(position)] == tail) & (position < end) else found
+        return found
+    for position in range(start, end):
         if tails[position] == tail:
             return position
     return -1

@@ -68,6 +68,11 @@ def _normalise(vector: Floats) -> float:
 
 
 @inner
+def _opening(begins_word: bool, unspaced: bool) -> np.uint64:
+    return extend(EMPTY, WORD_START) if begins_word and not unspaced else EMPTY
+
+
+@inner
 def _longest_end(position: int, end: int, unspaced: bool) -> int:
     return min(position + (LONGEST_UNSPACED_PIECE if unspaced else LONGEST_PIECE), end)
 
@@ -78,9 +83,9 @@ def _candidates(
 ) -> int:
     """Write the keys of the pieces that may begin at `position` in a word; return how many."""
     length = _longest_end(position, end, unspaced) - position
-    state = extend(EMPTY, WORD_START) if position == start and not unspaced else EMPTY
+    state = _opening(position == start, unspaced)
     for offset in range(length):
-        state = extend(state, letters[position + offset])
+        state = extend(state, letters[np.uint64(position + offset)])
         keys[offset] = finish(state)
     return length
 
@@ -103,7 +108,10 @@ def _cut(
     for word in range(len(firsts)):
         start, end = starts[firsts[word]], ends[firsts[word]]
         unspaced = alphabet[letters[start]] & UNSPACED != 0
-        tries[word] = keys[_candidates(letters, start, start, end, unspaced, keys) - 1]
+        state = _opening(True, unspaced)
+        for position in range(start, _longest_end(start, end, unspaced)):
+            state = extend(state, letters[np.uint64(position)])
+        tries[word] = finish(state)
     found = 0
     for word in range(len(firsts)):
         prefetch_keys(buckets, tails, tries, word)

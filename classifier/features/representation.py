@@ -52,7 +52,7 @@ class Representation:
         terms = word_terms(words, self.pairs) if self.basis is Basis.WORDS else self._plain(words)
         parts = [terms]
         if self.link_topics and link_topics:
-            parts.append(_links(link_topics, terms.units[-1] + 1 if len(terms.units) else 0))
+            parts.append(_links(link_topics, terms.units.item(-1) + 1 if len(terms.units) else 0))
         if self.episodes:
             plain = self._plain(words) if self.basis is Basis.WORDS else terms
             parts.append(self.episodes.found_in(self._led_by_links(plain, link_topics)))
@@ -130,9 +130,10 @@ def link_key(topic: str) -> int:
 
 
 def _links(weights: Mapping[str, float], unit: int) -> Terms:
-    nowhere = np.zeros(len(weights), np.int32)
-    keys = np.array([link_key(topic) for topic in weights], np.uint64)
-    return Terms(keys, nowhere, nowhere, nowhere + unit, np.array([*weights.values()], np.float32))
+    count = len(weights)
+    keys, nowhere = np.fromiter(map(link_key, weights), np.uint64, count), np.zeros(count, np.int32)
+    units = np.array([unit] * count, np.int32)
+    return Terms(keys, nowhere, nowhere, units, np.fromiter(weights.values(), np.float32, count))
 
 
 def _joined(parts: list[Terms]) -> Terms:

@@ -27,7 +27,15 @@ from rubricator.classifier.features.alphabet import (
     STYLED,
     UNSPACED,
 )
-from rubricator.classifier.features.keys import Ints, Keys, key_of_letters, letters_of
+from rubricator.classifier.features.keys import (
+    EMPTY,
+    Ints,
+    Keys,
+    extend,
+    finish,
+    key_of_letters,
+    letters_of,
+)
 from rubricator.classifier.ranking.arrays import Floats
 
 Letters = NDArray[np.uint32]
@@ -189,7 +197,7 @@ def _split(
     units, weights = np.empty(len(text), np.int32), np.empty(len(text), np.float32)
     disguises = np.zeros(3, np.int32)
     repeats = np.zeros(_LATE_SLOTS if len(text) > LETTERS_IN_FULL else 0, np.uint8)
-    last = len(alphabet) - 1
+    last = np.uint32(len(alphabet) - 1)
     position = written = count = unit = 0
     for zone in range(len(zone_ends)):
         zone_end, cut = zone_ends[zone], True
@@ -206,10 +214,14 @@ def _split(
             start, flags, script = written, entry, entry & UNSPACED
             letters[written] = entry & LETTER
             written += 1
-            while position < zone_end and not flags & ALONE and written - start < LONGEST_RUN:
-                entry = alphabet[min(text[position], last)]
+            state = extend(EMPTY, entry & LETTER)
+            stop = position if entry & ALONE else min(position + LONGEST_RUN, zone_end)
+            while position < stop:
+                # An unsigned index spares the test for a negative one.
+                entry = alphabet[min(text[np.uint64(position)], last)]
                 if entry & LETTER and entry & (UNSPACED | ALONE) == script:
-                    letters[written] = entry & LETTER
+                    letters[np.uint64(written)] = entry & LETTER
+                    state = extend(state, entry & LETTER)
                     written += 1
                 elif entry != INVISIBLE:
                     break
@@ -218,15 +230,16 @@ def _split(
             if written - start > LONGEST_WORD and not script:
                 written = start
                 continue
+            keys[count] = finish(state)
             if flags & LATIN:
                 if flags & LATIN_LIKE and _undisguise(letters, start, written, alphabet):
+                    keys[count] = key_of_letters(letters, start, written)
                     disguises[0] += 1
                 # Other scripts need joiners to be written properly.
                 if flags & INVISIBLE and alphabet[min(text[position - 1], last)] != INVISIBLE:
                     disguises[1] += 1
                 if flags & STYLED:
                     disguises[2] += 1
-            keys[count] = key_of_letters(letters, start, written)
             if start > LETTERS_IN_FULL and _is_worn_out(repeats, keys[count]):
                 written = start
                 continue

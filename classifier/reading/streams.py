@@ -68,6 +68,17 @@ def promise(marks: Marks, stream: int, mark: int) -> None:
 
 
 @inner
+def _copy_plain(buffer: Buffers, length: int, data: bytes, at: int, end: int) -> int:
+    """Copy the visible ASCII that needs no thought, as most of a link or a word is."""
+    for place in range(at, end):
+        byte = data[np.uint64(place)]
+        if not SPACE < byte < 127 or byte == _AMPERSAND:
+            return place - at
+        buffer[np.uint64(length + place - at)] = byte
+    return max(end - at, 0)
+
+
+@inner
 def write(
     buffers: Buffers, marks: Marks, stream: int, data: bytes, at: int, end: int, escaping: int
 ) -> None:
@@ -104,6 +115,8 @@ def write(
         if code < 128:
             buffers[stream, length] = code
             length += 1
+            copied = _copy_plain(buffers[stream], length, data, at, min(end, at + room - length))
+            at, length = at + copied, length + copied
         else:
             following = 1 if code < 0x800 else 2 if code < 0x10000 else 3
             buffers[stream, length] = (0xFF80 >> following | code >> 6 * following) & 0xFF
