@@ -29,11 +29,15 @@ _MAX_REPLAYED = 1 << 20
 _ZSTD_WINDOW_LOG = 23
 #: mitmproxy 11 pins a Brotli that cannot limit its output.
 _BROTLI_IS_BOUNDED = hasattr(brotli.Decompressor, "can_accept_more_data")
-_CODEC_ERRORS = (zlib.error, brotli.error, zstd.ZstdError)
+# zlib-ng declares its exception class as an instance.
+_CODEC_ERRORS: tuple[type[Exception], ...] = (zlib.error, brotli.error, zstd.ZstdError)  # type: ignore[assignment]
 
 
 class DecodingError(Exception):
     """The rest of a body cannot be read."""
+
+
+_READING_ERRORS: tuple[type[Exception], ...] = (*_CODEC_ERRORS, DecodingError)
 
 
 class _Codec(Protocol):
@@ -192,7 +196,7 @@ class Decoder:
                 if piece := next(filter(None, self._pending[0]), None):
                     return memoryview(piece)
                 self._pending.popleft()
-        except (*_CODEC_ERRORS, DecodingError) as error:
+        except _READING_ERRORS as error:
             self.error = DecodingError(f"the body cannot be decoded: {error}")
         return None
 

@@ -7,9 +7,8 @@ inline images, scripts or mere padding, is read on: the text so far is kept, the
 import re
 from dataclasses import replace
 
-from w3lib.encoding import html_to_unicode
-
 from rubricator.classifier.document import BLOCK, Document
+from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.page import read_html, read_page
 from rubricator.classifier.reading.text import read_text
 from rubricator.plugins.web.gate.sniffing import HTML
@@ -65,10 +64,9 @@ class Windows:
         return kind + "".join(self._content_type.partition(";")[1:])
 
     def _text(self, kind: str) -> str:
-        if self._encoding:
-            return self._reopened + self.content.decode(self._encoding, "replace")
-        self._encoding, text = html_to_unicode(self._label(kind), bytes(self.content))
-        return text
+        content = bytes(self.content)
+        self._encoding = self._encoding or encoding_of(content, self._label(kind))
+        return self._reopened + decode(content, self._encoding)
 
 
 def unfinished(html: str) -> str:
