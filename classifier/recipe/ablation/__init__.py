@@ -1,0 +1,1 @@
+"""What each part of the method earns, by cross-validation inside the training data."""

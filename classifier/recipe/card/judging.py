@@ -1,0 +1,193 @@
+"""What a model says of each record of the `test` splits."""
+
+import json
+import lzma
+import re
+import tarfile
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rubricator.classifier.document import Document
+from rubricator.classifier.errors import InputError
+from rubricator.classifier.model import Model
+from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.reading.records import read_record
+from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
+from rubricator.classifier.result import THREATS
+
+Mask = NDArray[np.bool_]
+Record = dict[str, Any]
+
+COLUMNS = (*TOPICS, *THREATS)
+#: The other headers tell which corpus a message is from.
+_SHOWN_HEADER = re.compile(rb"(?i)(?:from|reply-to|subject|mime-version|content-[\w-]+):")
+#: The recipe has a pattern of its own. This one defines a figure, and must not follow it.
+_SENSITIVE_NAME = re.compile(
+    "betting|bingo|casino|escort|gambl|hentai|lotto|poker|porn|roulette|slots|xxx"
+)
+_EAST_ASIAN = frozenset({"CJK", "HANGUL", "HIRAGANA", "KATAKANA"})
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """Each array has a row for each record, and each matrix a column for each of `COLUMNS`."""
+
+    sources: NDArray[np.str_]
+    #: URLs and mail state none, so a top-level domain or a writing system stands in.
+    languages: NDArray[np.str_]
+    #: To block or flag it is an error.
+    harmless: Mask
+    truth: Mask
+    scores: Floats
+    assigned: Mask
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __getitem__(self, rows: Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def is_from(self, sources: Iterable[str]) -> Mask:
+        return np.isin(self.sources, list(sources))
+
+    def by_source(self) -> dict[str, Self]:
+        return {name: self[self.sources == name] for name in np.unique(self.sources).tolist()}
+
+    def by_language(self, least: int) -> dict[str, Self]:
+        """Those that have `least` records or more."""
+        names, counts = np.unique_counts(self.languages[self.languages != ""])
+        return {name: self[self.languages == name] for name in names[counts >= least].tolist()}
+
+    def has(self, topic: str) -> Mask:
+        return self.truth[:, COLUMNS.index(topic)]
+
+    def score(self, *topics: str) -> Floats:
+        return floats(self.scores[:, list(map(COLUMNS.index, topics))].max(axis=1))
+
+    def given(self, *topics: str) -> Mask:
+        return np.asarray(self.assigned[:, list(map(COLUMNS.index, topics))].any(axis=1))
+
+    @property
+    def labelled(self) -> Self:
+        return self[np.asarray(self.truth[:, : len(TOPICS)].any(axis=1))]
+
+    @property
+    def top1(self) -> Mask:
+        best: Mask = self.truth[np.arange(len(self)), self.scores[:, : len(TOPICS)].argmax(axis=1)]
+        return best
+
+    @property
+    def hit(self) -> Mask:
+        return np.asarray((self.truth & self.assigned).any(axis=1))
+
+    @property
+    def blocked(self) -> Mask:
+        return self.given(*BLOCKED)
+
+    @property
+    def flagged(self) -> Mask:
+        return self.given(*THREATS)
+
+
+def judge_pages(model: Model, folder: Path) -> Judged:
+    records = [record for record in _records(folder) if record["labels_by"] != "none"]
+    harmless = [not {*SENSITIVE, "phishing"} & {*record["topics"]} for record in records]
+    return _judged(records, harmless, *_classified(model, map(read_record, records)))
+
+
+def judge_urls(model: Model, folder: Path) -> Judged:
+    records = [record | {"lang": _country(_host(record))} for record in _records(folder)]
+    listed = {_host(record) for record in records if {*SENSITIVE} & {*record["topics"]}}
+    harmless = [
+        bool(record["topics"] or "legitimate" in record["source_labels"])
+        and "phishing" not in record["topics"]
+        and not (_host(record) in listed or _SENSITIVE_NAME.search(_host(record)))
+        for record in records
+    ]
+    scores, assigned = model.score_urls([read_record(record).url for record in records])
+    columns = list(map(model.topics.index, COLUMNS))
+    return _judged(records, harmless, scores[:, columns], assigned[:, columns])
+
+
+def judge_mail(model: Model, folder: Path) -> Judged:
+    """All that is not ham has the topic spam."""
+    records = list(_messages(folder))
+    documents = [read_mail(without_routing(record["raw"])) for record in records]
+    for record, document in zip(records, documents, strict=True):
+        record["lang"] = _script(document.title + document.text[:200])
+    harmless = [not record["topics"] for record in records]
+    return _judged(records, harmless, *_classified(model, documents))
+
+
+def without_routing(message: bytes) -> bytes:
+    gap = re.search(rb"\r?\n\r?\n", message)
+    end = gap.start() if gap else len(message)
+    headers = re.split(rb"\r?\n(?![ \t])", message[:end])
+    newline = b"\r\n" if b"\r\n" in message[:end] else b"\n"
+    return newline.join(filter(_SHOWN_HEADER.match, headers)) + message[end:]
+
+
+def _host(record: Record) -> str:
+    return re.sub(r"^(?:\w+://)?(?:www\.)?|/.*", "", record["url"].lower())
+
+
+def _country(host: str) -> str:
+    return match[0] if (match := re.search(r"\.[a-z]{2}$", host)) else "other"
+
+
+def _script(text: str) -> str:
+    """The writing system of most of the letters."""
+    names = (unicodedata.name(each, "").partition(" ")[0] for each in text if each.isalpha())
+    counts = Counter("CJK" if name in _EAST_ASIAN else name.title() for name in names)
+    return max(counts, key=counts.__getitem__, default="")
+
+
+def _files(folder: Path, ending: str) -> dict[str, Path]:
+    if not (paths := sorted(folder.glob(f"*{ending}"))):
+        raise InputError(f"{folder}: no *{ending} files. Give the folder of pages, urls and mail.")
+    return {path.name.removesuffix(ending): path for path in paths}
+
+
+def _records(folder: Path) -> Iterator[Record]:
+    for source, path in _files(folder, ".jsonl.xz").items():
+        with lzma.open(path) as lines:
+            records = (json.loads(line) for line in lines if b'"test"' in line)
+            yield from (each | {"source": source} for each in records if each["split"] == "test")
+
+
+def _messages(folder: Path) -> Iterator[Record]:
+    for source, path in _files(folder, ".tar.xz").items():
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if member.name.startswith("test/") and (file := archive.extractfile(member)):
+                    topics = [] if member.name.startswith("test/ham/") else ["spam"]
+                    yield {"source": source, "topics": topics, "raw": file.read()}
+
+
+def _classified(model: Model, documents: Iterable[Document]) -> tuple[Floats, Mask]:
+    results = list(map(model.classify, documents))
+    scores = floats([[result.scores[topic] for topic in COLUMNS] for result in results])
+    return scores, _marks(result.topics for result in results)
+
+
+def _marks(rows: Iterable[Iterable[str]]) -> Mask:
+    return np.array([[topic in own for topic in COLUMNS] for own in map(set, rows)])
+
+
+def _judged(records: list[Record], harmless: list[bool], scores: Floats, assigned: Mask) -> Judged:
+    return Judged(
+        np.array([record["source"] for record in records]),
+        np.array([record.get("lang") or "" for record in records]),
+        np.array(harmless),
+        _marks(record["topics"] for record in records),
+        scores,
+        assigned,
+    )
