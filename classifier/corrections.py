@@ -69,7 +69,8 @@ class Corrections:
         if self._places and document.url:
             for place in places_of(document.url):
                 labels.update(self._places.get(place, ()))
-        sketch, shifts = None, {}
+        sketch = None
+        shifts: dict[str, float] = {}
         if memory := self._memories.get(document.kind):
             sketch = sketch_of(document)
             copied, shifts = memory.recall(sketch)

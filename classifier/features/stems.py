@@ -53,7 +53,7 @@ def whole_words(words: Words) -> Terms:
     terms = word_terms(words)
     whole = np.ones(len(terms.keys), np.bool_)
     np.not_equal(terms.starts[1:], terms.starts[:-1], out=whole[1:])
-    return Terms(*(column[whole] for column in terms))
+    return Terms._make(column[whole] for column in terms)
 
 
 def stem_terms(words: Words, language: str = AUTO) -> Terms:

@@ -75,7 +75,7 @@ def _on_this_machine(workers: int) -> Iterator[Pool]:
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Pool]:
     from distributed import Client, KilledWorker
-    from distributed.comm import resolve_address
+    from distributed.comm.addressing import resolve_address
 
     try:
         # A client that fails on the address's form hangs when it is collected.
