@@ -1,7 +1,6 @@
 """`rubricator learn`: make, list and undo corrections."""
 
 import re
-import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +11,7 @@ from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, St
 from rubricator.plugins.printable import printable
 from rubricator.plugins.runtime.settings import load_settings
 from rubricator.plugins.store import Store
+from rubricator.plugins.wording import counted, local_minute
 from rubricator.policies.errors import unknown
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def _learn(store: Store, labels: "Labels", inputs: list[str], references: list[s
     if not batches:
         raise InputError("Nothing was learnt: there is no document to read.")
     numbers = learning.save(store, [correction for batch in batches for correction in batch])
-    count = "1 document" if len(batches) == 1 else f"{len(batches):,} documents"
+    count = counted(len(batches), "document")
     said = ", ".join(_said(topic, present) for topic, present in labels.items())
     typer.echo(
         printable(f"Learnt {count} as {said}. To take it back, use --undo {_spans(numbers)}")
@@ -118,7 +118,7 @@ def _learn(store: Store, labels: "Labels", inputs: list[str], references: list[s
 def _list(store: Store) -> None:
     rows = store.corrections.all()
     for row in rows:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(row.time))
+        when = local_minute(row.time)
         said = _said(row.topic, row.present)
         typer.echo(printable(f"{row.id:>5}  {when}  {row.kind:<4}  {said:<14}  {row.label}"))
     if not rows:
@@ -136,7 +136,7 @@ def _undo(store: Store, text: str) -> None:
             raise InputError(f"--undo takes numbers from --list, such as 7 or 7-9, not {text!r}.")
         numbers.update(dict.fromkeys(named))
     store.corrections.remove(list(numbers))
-    typer.echo(f"Removed {len(numbers):,} correction{'s' * (len(numbers) != 1)}.")
+    typer.echo(f"Removed {counted(len(numbers), 'correction')}.")
 
 
 def _said(topic: str, present: bool) -> str:

@@ -13,6 +13,7 @@ from rubricator.classifier.folder import SHIPPED, read_topics
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, StateFlag
 from rubricator.plugins.printable import printable
 from rubricator.plugins.runtime.settings import load_settings
+from rubricator.plugins.wording import counted, local_minute
 from rubricator.policies.errors import unknown
 from rubricator.policies.presets import PRESETS, preset_text
 
@@ -74,14 +75,14 @@ def check(
         typer.echo(printable(str(failure)), err=True)
     if report.failures or (strict and report.warnings):
         raise typer.Exit(1)
-    facts = [_counted(len(policy.rules), "rule")]
+    facts = [counted(len(policy.rules), "rule")]
     if tallies := policy.lists.tallies.values():
         entries = sum(tally.entries for tally in tallies)
-        facts.append(f"{_counted(len(tallies), 'list')} of {_counted(entries, 'item')}")
+        facts.append(f"{counted(len(tallies), 'list')} of {counted(entries, 'item')}")
     if report.passed:
-        facts.append(f"{_counted(report.passed, 'test')} passed")
+        facts.append(f"{counted(report.passed, 'test')} passed")
     if report.warnings:
-        facts.append(_counted(len(report.warnings), "warning"))
+        facts.append(counted(len(report.warnings), "warning"))
     typer.echo(printable(f"{file} is valid: {', '.join(facts)}."))
 
 
@@ -130,7 +131,7 @@ def diff(
 def _describe(difference: "Difference") -> list[str]:
     if not difference.total:
         return ["The log has no decisions to replay."]
-    lines = [f"{difference.changed:,} of {_counted(difference.total, 'verdict')} would change."]
+    lines = [f"{difference.changed:,} of {counted(difference.total, 'verdict')} would change."]
     lines += [f"{count:>8,}  {a} -> {b}" for (a, b), count in difference.counts.most_common()]
     if difference.unknown:
         lines.append(f"{difference.unknown:>8,}  unknown: the content was never read")
@@ -143,11 +144,7 @@ def _describe(difference: "Difference") -> list[str]:
 
 def _change(change: "Change") -> str:
     entry = change.entry
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
+    when = local_minute(entry.time)
     what = entry.url or entry.host or f"{entry.sender or '<>'}: {entry.title}"
     actions = f"{change.old.action} -> {change.new.action}"
     return f"{when}  {entry.reference}  {actions} ({change.new.rule or 'default'})  {what}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

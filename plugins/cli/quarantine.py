@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +15,9 @@ from rubricator.plugins.printable import printable
 from rubricator.plugins.runtime.settings import build, from_flag, gather, load_settings
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import UnavailableError
+from rubricator.plugins.store.options import LONGEST_DAYS
 from rubricator.plugins.store.rows import Held, State
+from rubricator.plugins.wording import counted, local_minute
 
 app = typer.Typer(help="List, show, release, delete and expire held mail.", no_args_is_help=True)
 
@@ -119,7 +120,9 @@ def delete(
 def expire(
     older_than: Annotated[
         int | None,
-        typer.Option(metavar="DAYS", min=0, max=36_500, help="Instead, all held longer than this."),
+        typer.Option(
+            metavar="DAYS", min=0, max=LONGEST_DAYS, help="Instead, all held longer than this."
+        ),
     ] = None,
     config: ConfigFlag = None,
     state: StateFlag = None,
@@ -128,7 +131,7 @@ def expire(
     """Delete the messages whose time is up. A running daemon does this by itself."""
     with _open(config, state, database) as store:
         deleted = sum(iter(lambda: store.quarantine.expire_some(older_than), 0))
-    print(f"Deleted {deleted:,} {'message' if deleted == 1 else 'messages'}.")
+    print(f"Deleted {counted(deleted, 'message')}.")
 
 
 def _open(config: Path | None, state: Path | None, database: str | None) -> Store:
@@ -165,7 +168,7 @@ def _for_each(references: list[str], act: Callable[[str], str]) -> None:
 def _line(held: Held) -> str:
     state = "" if held.state is State.HELD else f"[{held.state}] "
     return printable(
-        f"{held.reference}  {_when(held.time)}  {held.sender or '<>'} -> "
+        f"{held.reference}  {local_minute(held.time)}  {held.sender or '<>'} -> "
         f"{','.join(held.recipients)}  {state}{held.subject}"
     )
 
@@ -174,9 +177,13 @@ def _description(held: Held, message: bytes) -> Iterator[str]:
     from rubricator.plugins.store.preview import preview
 
     shown = preview(message)
+    since, until = local_minute(held.time), local_minute(held.expires)
     facts = [
         ("Reference", held.reference),
-        ("State", f"{held.state} since {_when(held.time)}, until {_when(held.expires)}"),
+        (
+            "State",
+            f"{held.state} since {since}, until {until}",
+        ),
         ("Failed", held.problem),
         ("Rule", held.rule),
         ("Topics", ", ".join(held.topics)),
@@ -194,7 +201,3 @@ def _description(held: Held, message: bytes) -> Iterator[str]:
         yield f"\nHidden from the reader:\n{printable(shown.hidden, lines=True)}"
     if shown.partial:
         yield "\nThe message is longer than this. --raw gives all of it."
-
-
-def _when(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

@@ -14,6 +14,7 @@ from dataclasses import replace
 
 from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.judge import Judge
+from rubricator.plugins.runtime.compiling import announce_compiling
 from rubricator.plugins.runtime.frontends import FRONT_ENDS
 from rubricator.plugins.runtime.memory import give_back_large_blocks, rehearse, release_compiler
 from rubricator.plugins.runtime.plan import Plan
@@ -23,6 +24,7 @@ from rubricator.plugins.runtime.supervisor import Supervisor
 from rubricator.plugins.runtime.worker import Listeners, serve
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import UnavailableError
+from rubricator.plugins.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ def run_daemon(plan: Plan) -> None:
     """Serve until SIGTERM or SIGINT, then finish the work in hand."""
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("rubricator").setLevel(logging.INFO)
+    announce_compiling(log.info)
     # Until the supervisor takes over. An orderly exit also ends the rehearsal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _raise_open_file_limit()
@@ -118,7 +121,7 @@ def _greeting(plan: Plan) -> str:
         lines.append(f"{name} listening on {options.listen}")
         if describe := getattr(FRONT_ENDS[name].service, "describe", None):
             lines += [f"    {line}" for line in describe(options, settings.state)]
-    workers = "1 worker" if settings.workers == 1 else f"{settings.workers} workers"
+    workers = counted(settings.workers, "worker")
     return "\n".join([*lines, f"Ready. State is in {settings.state}; {workers}; Ctrl-C stops."])
 
 
