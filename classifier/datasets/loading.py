@@ -9,7 +9,7 @@ from pathlib import Path
 from rubricator.classifier.datasets.example import Corpus, Example, topic_name
 from rubricator.classifier.datasets.tables import TOPICS, is_table, read_table
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Form, Unreadable, read_inputs
+from rubricator.classifier.reading.inputs import Form, Unreadable, is_maildir, read_inputs
 
 Items = Iterator[Example | Unreadable]
 
@@ -73,7 +73,7 @@ def _read_source(source: str, label_field: str | None) -> Items:
         raise InputError(f"{source}: save the sheet as CSV first.")
     if not path.is_dir():
         return _read_file(path, label_field)
-    if _is_maildir(path):
+    if is_maildir(path):
         return _read_maildir(path)
     entries = _entries(path)
     if any(each.is_dir() or each.suffix == ".mbox" for each in entries) or all(
@@ -88,10 +88,6 @@ def _entries(folder: Path) -> list[Path]:
     return sorted(each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX")))
 
 
-def _is_maildir(folder: Path) -> bool:
-    return (folder / "cur").is_dir() and (folder / "new").is_dir()
-
-
 def _read_collection(entries: list[Path], label_field: str | None) -> Items:
     for entry in entries:
         if not entry.is_dir():
@@ -103,7 +99,7 @@ def _read_collection(entries: list[Path], label_field: str | None) -> Items:
 
 def _read_maildir(folder: Path) -> Items:
     """With subfolders it is a whole mailbox, whose inbox holds the mail that has no topic."""
-    subfolders = sorted(filter(_is_maildir, folder.iterdir()))
+    subfolders = sorted(filter(is_maildir, folder.iterdir()))
     if not subfolders:
         yield from _read_topic(folder.absolute().name, [folder])
         return

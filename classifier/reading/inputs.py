@@ -117,12 +117,12 @@ def _read_folder(folder: str, in_maildir: bool) -> Inputs:
     except OSError as error:
         yield Unreadable(folder, _reason(error))
         return
-    is_maildir = _is_maildir(folder)
+    holds_mail = is_maildir(folder)
     for name in names:
         path = os.path.join(folder, name)
-        if is_maildir:
+        if holds_mail:
             # The rest is half-written mail and the mail server's indexes.
-            if name in ("cur", "new") or _is_maildir(path):
+            if name in ("cur", "new") or is_maildir(path):
                 yield from _read_folder(path, in_maildir=name in ("cur", "new"))
         elif name.startswith("."):
             continue
@@ -132,7 +132,7 @@ def _read_folder(folder: str, in_maildir: bool) -> Inputs:
             yield from _read_folder(path, in_maildir=False)
 
 
-def _is_maildir(folder: str) -> bool:
+def is_maildir(folder: str | os.PathLike[str]) -> bool:
     return all(os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new"))
 
 

@@ -11,6 +11,7 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Sketch
 from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.store import Store
+from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.policies.context import Channel
 from rubricator.policies.spelling import public_part
@@ -88,7 +89,7 @@ def load_corrections(store: Store) -> Corrections:
 
 def stored_corrections(state: Path, database: str | None) -> Corrections:
     """For a single command. It makes no state folder, and is quick where nothing was corrected."""
-    if not database and not _may_have_corrections(state / "rubricator.sqlite"):
+    if not database and not _may_have_corrections(state / FILE_NAME):
         return Corrections()
     with Store.open(state, database) as store:
         return load_corrections(store)

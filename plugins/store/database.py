@@ -14,10 +14,9 @@ from sqlalchemy import Connection, exc, inspect
 from rubricator.plugins.runtime.state import make_state
 from rubricator.plugins.store.backend import Backend
 from rubricator.plugins.store.errors import StoreError, UnavailableError
+from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.sqlite import Sqlite
 from rubricator.plugins.store.tables import REVISION
-
-FILE_NAME = "rubricator.sqlite"
 
 
 class Database:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from rubricator.classifier.errors import RubricatorError
 
 LONGEST_DAYS = 36_500
+#: Of the SQLite database, in the state folder.
+FILE_NAME = "rubricator.sqlite"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from rubricator.plugins.store import Store, migrations, tables
-from rubricator.plugins.store.database import FILE_NAME
 from rubricator.plugins.store.errors import StoreError, UnavailableError
+from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, held, write
 from tests.support.programs import PATIENCE, wait_until
