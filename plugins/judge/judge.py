@@ -10,7 +10,6 @@ import secrets
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple
 
@@ -21,13 +20,14 @@ from rubricator.classifier.model import Model
 from rubricator.classifier.reading.mail import read_mail
 from rubricator.classifier.result import Evidence, Result, Sketch
 from rubricator.classifier.sketch import sketch_of
+from rubricator.plugins.judge.bench import Bench, front_page
 from rubricator.plugins.judge.entries import entry_of
 from rubricator.plugins.judge.learning import stored_corrections
 from rubricator.plugins.judge.sources import Sources
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import ListCache
 from rubricator.policies.loading import parse_policy
-from rubricator.policies.policy import Policy, Scope, with_headers
+from rubricator.policies.policy import Policy, with_headers
 from rubricator.policies.spelling import public_part
 from rubricator.policies.verdict import Action, Basis, Verdict
 
@@ -41,26 +41,6 @@ Arguments = TypeVarTuple("Arguments")
 
 #: A job of up to this size takes about a millisecond, which a thread would not repay.
 INLINE_BYTES = 256 * 1024
-#: A URL is asked about before its response and again if that is not text.
-_REMEMBERED_URLS = 256
-
-
-class Bench:
-    """A policy, a model and corrections that are in force together."""
-
-    def __init__(self, policy: Policy, model: Model, corrections: Corrections) -> None:
-        self.policy, self.model, self.corrections = policy, model, corrections
-        self._cuts = {kind: model.cuts(kind) for kind in Kind}
-        self.guess = lru_cache(_REMEMBERED_URLS)(self._guess)
-
-    def _guess(self, url: str) -> Result:
-        document = Document(Kind.URL, url)
-        return self.amend(document, self.model.classify(document))[0]
-
-    def amend(self, document: Document, result: Result) -> tuple[Result, Sketch | None]:
-        """Lay corrections and lists over the model's result. The sketch, if made, is for reuse."""
-        result, sketch = self.corrections.apply(document, result, self._cuts[document.kind])
-        return self.policy.count_listed_links(result, document.links), sketch
 
 
 class Judge:
@@ -146,7 +126,7 @@ class Judge:
         bench = self.bench
         scope = bench.policy.scope(context)
         try:
-            guess = _guess(bench, scope, context)
+            guess = bench.guess_if_asked(scope, context)
         except Exception:
             logger.exception("could not classify a URL, so its content will decide")
             guess = None
@@ -174,7 +154,7 @@ class Judge:
         bench = self.bench
         scope = bench.policy.scope(context)
         try:
-            guess = _guess(bench, scope, context)
+            guess = bench.guess_if_asked(scope, context)
         except Exception as error:
             return self.failed(context, error, log=log)
         verdict = bench.policy.decide(scope, Basis.UNREAD, guess, _reference())
@@ -189,7 +169,7 @@ class Judge:
         guessed: tuple[str, ...] = ()
         if bench.policy.never_decrypt.topics:
             try:
-                guessed = bench.guess(_front_page(host)).topics
+                guessed = bench.guess(front_page(host)).topics
             except Exception:
                 logger.exception("could not classify a host, so only lists keep it encrypted")
         return not bench.policy.leaves_encrypted(host, guessed)
@@ -257,7 +237,7 @@ class Judge:
             return
         evidence: dict[str, list[Evidence]] = {}
         if verdict.result:
-            document = document or Document(Kind.URL, context.url or _front_page(context.host))
+            document = document or Document(Kind.URL, context.url or front_page(context.host))
             try:
                 sketch = sketch or sketch_of(document)
                 if verdict.action is not Action.ALLOW:
@@ -297,16 +277,6 @@ class Judge:
 
 def _reference() -> str:
     return secrets.token_hex(8)
-
-
-def _front_page(host: str) -> str:
-    return f"https://[{host.strip('[]')}]/" if ":" in host else f"https://{host}/"
-
-
-def _guess(bench: Bench, scope: Scope, context: Context) -> Result | None:
-    if not bench.policy.asks_model(scope):
-        return None
-    return bench.guess(context.url or _front_page(context.host))
 
 
 def _without_secrets(document: Document) -> Document:
