@@ -52,7 +52,10 @@ def classify(
     from rubricator.classifier.reading.inputs import read_inputs
     from rubricator.plugins.cli import batches
     from rubricator.plugins.judge import Judge
+    from rubricator.plugins.runtime.compiling import announce_compiling
 
+    if sys.stderr.isatty():
+        announce_compiling(partial(typer.echo, err=True))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     settings = load_settings(config, policy=policy, model=model, state=state, database=database)
