@@ -27,6 +27,8 @@ from rubricator.classifier.ranking.arrays import Floats
 WORD_START = 0x2581
 LONGEST_PIECE = 16
 LONGEST_UNSPACED_PIECE = 8
+#: In an unspaced run longer than this, a piece that is among the recent ones is filler.
+LONG_RUN, RECENT_PIECES = 100, 32
 #: Added to the squared length of a sum of vectors, which are of about unit length.
 LEAST_SQUARE = 4.0
 
@@ -65,6 +67,14 @@ def _normalise(vector: Floats) -> float:
     for place in range(len(vector)):
         vector[place] *= factor
     return factor
+
+
+@inner
+def _is_recent(rows: Ints, first: int, found: int, row: int) -> bool:
+    recent = False
+    for piece in range(max(first, found - RECENT_PIECES), found):
+        recent |= rows[piece] == row
+    return recent
 
 
 @inner
@@ -125,7 +135,8 @@ def _cut(
                 count = _candidates(letters, start, position, end, unspaced, keys)
                 last, row = find_last(buckets, tails, keys, count)
                 position += last + 1
-            if row >= 0:
+            repeated = end - start > LONG_RUN and _is_recent(rows, first, found, row)
+            if row >= 0 and not repeated:
                 rows[found], owners[found] = row, word
                 found += 1
         # A word that falls into many pieces is one that the table does not know.

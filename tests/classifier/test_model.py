@@ -59,7 +59,7 @@ def test_threads_get_their_own_results_and_evidence(model):
         assert list(pool.map(judge, DOCUMENTS * 40)) == list(map(judge, DOCUMENTS)) * 40
 
 
-@pytest.mark.parametrize("filler", ["garden ", "a b ", "$", "啊。"])
+@pytest.mark.parametrize("filler", ["garden ", "a b ", "$", "啊", "花园"])
 def test_text_is_still_read_after_two_million_characters_of_filler(model, filler):
     document = Document(text=filler * (2_000_000 // len(filler)) + "\n" + CASINO_TEXT)
 

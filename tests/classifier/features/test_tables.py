@@ -46,6 +46,8 @@ def test_few_words_make_a_short_vector_and_many_a_full_one():
         ("playxing", ["▁play", "ing"]),
         ("internationalisations", ["▁internationalisa", "tion", "s"]),
         ("网上赌场", ["网", "赌场"]),
+        ("赌场赌场", ["赌场", "赌场"]),
+        ("网赌场" * 50, ["网", "赌场"]),
         ("qqq", []),
         ("", []),
     ],

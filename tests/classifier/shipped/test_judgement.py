@@ -31,6 +31,7 @@ PADDINGS = {
     "tiny": f"<div style='font-size:0'>{PROSE * 30}</div>{{}}",
     "comment": f"<!-- {PROSE * 30} -->{{}}",
     "one word before": f"<p>{'garden ' * 20_000}</p>{{}}",
+    "one unspaced word after": f"{{}}<p>{'花园' * 150}</p>",
     "blanks before": f"{'<br>&nbsp;' * 20_000}{{}}",
     "gibberish after": f"{{}}<p>{gibberish(2000)}</p>",
     "prose after": f"{{}}<p>{PROSE}</p>",
