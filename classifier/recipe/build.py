@@ -9,8 +9,9 @@ from rubricator.classifier.folder import SHIPPED
 from rubricator.classifier.model import Model
 from rubricator.classifier.recipe import threat_rubric, topic_rubric
 from rubricator.classifier.recipe.host_list import with_listed_hosts
+from rubricator.classifier.recipe.made_up_urls import MADE_UP
 from rubricator.classifier.recipe.materials import Materials, gather
-from rubricator.classifier.recipe.url_model import MADE_UP, fit_url_model
+from rubricator.classifier.recipe.url_model import fit_url_model
 from rubricator.classifier.storage import Parts
 
 

@@ -11,7 +11,7 @@ from rubricator.classifier.features.addresses import FIRST_LISTING, SHARED, SUFF
 from rubricator.classifier.features.hosts import HostTable
 from rubricator.classifier.recipe.sources import domain_of
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, URL_TOPICS
-from rubricator.classifier.recipe.url_data import PAGE_SOURCES, LabelledUrl
+from rubricator.classifier.recipe.url_data import PAGE_SOURCES, LabelledUrl, is_suspect
 from rubricator.classifier.urls import UrlClassifier
 
 #: Log-odds of a listed topic. Ordinary lists err more often, and sites change their subject.
@@ -20,17 +20,21 @@ LISTED_SENSITIVE, LISTED_ORDINARY = 7.0, 2.0
 VOUCHED = -4.0
 #: Lists of sites that are well known or officially registered.
 _RELIABLE = frozenset({"chrome-topics", "universities", "dotgov"})
+_OFTEN_CITED = 3
 
 
 def suffix_codes() -> dict[str, int]:
     listing = Path(publicsuffixlist.PSLFILE).read_text("utf-8")
     icann, _, private = listing.partition("===BEGIN PRIVATE DOMAINS===")
-    platforms = Path(__file__).with_name("shared_hosts.txt").read_text("utf-8")
     return (
         dict.fromkeys(_names(icann, "//"), SUFFIX)
         | dict.fromkeys(_names(private, "//"), SHARED)
-        | dict.fromkeys(_names(platforms, "#"), SHARED)
+        | dict.fromkeys(_own_list("shared_hosts.txt"), SHARED)
     )
+
+
+def _own_list(name: str) -> list[str]:
+    return _names(Path(__file__).with_name(name).read_text("utf-8"), "#")
 
 
 def _names(listing: str, comment: str) -> list[str]:
@@ -42,10 +46,11 @@ def listed_hosts(entries: list[LabelledUrl]) -> dict[str, frozenset[str]]:
     """Each whole site's topics. An empty set says only that it is harmless."""
     topics: dict[str, set[str]] = defaultdict(set)
     pages_on: dict[str, int] = defaultdict(int)
-    reliable, vouched = set(), set()
+    signed_in_to = {*_own_list("well_known_hosts.txt")}
+    well_known, vouched = signed_in_to.copy(), set()
     for entry in entries:
         if entry.sources & _RELIABLE:
-            reliable.add(entry.host)
+            well_known.add(entry.host)
         if entry.sources & PAGE_SOURCES and not entry.topics & {*SENSITIVE}:
             pages_on[entry.host] += 1
         elif not entry.path:
@@ -53,15 +58,17 @@ def listed_hosts(entries: list[LabelledUrl]) -> dict[str, frozenset[str]]:
             topics[entry.host] |= entry.topics - {"phishing"}
         if entry.harmless:
             vouched.add(entry.host)
-    well_known = reliable | {host for host, pages in pages_on.items() if pages >= 3}
     listed = {}
-    for host in sorted(well_known | topics.keys()):
-        if host in well_known:
-            # Where lists disagree about a well-known site, each page's content decides.
-            doubted = topics[host] & {*SENSITIVE}
-            if host in vouched or doubted:
-                listed[host] = frozenset(topics[host] - doubted)
-        elif topics[host] & {*SENSITIVE} or (topics[host] and host in vouched):
+    for host in sorted(well_known | pages_on.keys() | topics.keys()):
+        sensitive = topics[host] & {*SENSITIVE}
+        # A casino may be popular too; a site that people cite for other things is none.
+        cited = pages_on[host] >= _OFTEN_CITED
+        if is_suspect(host) and not sensitive:
+            continue
+        if cited or (host in well_known and not sensitive & {*BLOCKED}) or host in signed_in_to:
+            # Where lists disagree about such a site, each page's content decides.
+            listed[host] = frozenset(topics[host] - sensitive)
+        elif sensitive or (topics[host] and host in vouched):
             listed[host] = frozenset(topics[host])
     return {host: of for host, of in listed.items() if listed.get(_parent(host)) != of}
 

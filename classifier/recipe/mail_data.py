@@ -13,6 +13,7 @@ from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
 from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.ranking.arrays import floats
 from rubricator.classifier.reading.text import read_text
+from rubricator.classifier.recipe.noise import NOISE, blank_mail
 from rubricator.classifier.recipe.page_data import UNLABELLED, Page
 from rubricator.classifier.recipe.sources import written
 from rubricator.classifier.recipe.topics import SENSITIVE
@@ -20,18 +21,19 @@ from rubricator.classifier.recipe.topics import SENSITIVE
 #: Mail of today counts for more than mail of twenty years ago, and rare kinds for most.
 _WEIGHTS = {
     **dict.fromkeys(("foff-inbox", "cwl-spam", "brand-newsletters"), 4.0),
-    **dict.fromkeys(("enron-spam", "lingspam", "web-text"), 0.5),
+    **dict.fromkeys(("enron-spam", "lingspam", NOISE), 0.5),
+    "web-text": 0.15,
     "written-mail": 3.0,
 }
 #: Not real mail: it trains, but no threshold or figure rests on it.
-MADE_UP = ("written-mail", "web-text")
+MADE_UP = ("written-mail", "web-text", NOISE)
 _LISTS = frozenset({"linux-lists", "usrp-users", "r-lists", "csdmc2010", "spamassassin"})
 #: A line in this many messages of a list is the list's own footer.
 _FOOTER_REPEATS = 25
 _UNIT = re.compile("[\n\x1c-\x1e]")
 _SOURCE_MARKS = re.compile(
-    r"(?i)(?<!\S)\S*example\.(?:com|org|net|jp)\S*|john doe|\bredacted\b|\bhxxps?|\bhibody\b|\{\{.*?\}\}"
-    r"|\bvia usrp-users"
+    r"(?i)(?<!\S)\S*example\.(?:com|org|net|jp)\S*|john doe|\bredacted\b|\bhxxps?|\bhibody\b"
+    r"|\{\{.*?\}\}|\bvia usrp-users"
 )
 _SUBJECT_TAG = re.compile(r"\[[^\]]{1,30}\] ?|\*+SPAM\*+")
 #: No source that may be trained on tells phishing from other spam, so this rule does.
@@ -67,8 +69,11 @@ def labelled_mail(mail: Iterable[Message], pages: Iterable[Page], own_data: Path
         for line in set(_UNIT.split(message.document.text))
     )
     footers = {line for line, count in lines.items() if count >= _FOOTER_REPEATS}
+    cleaned = [_cleaned(message, footers) for message in real]
+    senders = [each.document.mail for each in cleaned if each.label == "ham" and each.document.mail]
     return [
-        *(_cleaned(message, footers) for message in real),
+        *cleaned,
+        *(Message(NOISE, "ham", document) for document in blank_mail(senders)),
         *_written_mail(own_data / "written"),
         *_web_text(pages),
     ]
@@ -120,4 +125,6 @@ def mail_labels(messages: list[Message]) -> Labels:
 
 def _thread(message: Message) -> int:
     subject = re.sub(r"(?i)^(?:(?:re|fwd?|aw) ?: ?)+|\d+", "", message.document.title)
+    if message.source == NOISE:
+        subject = str(message.document.mail)
     return zlib.crc32((subject or message.document.text).encode())

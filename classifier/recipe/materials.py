@@ -10,7 +10,9 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.features.lexicon import Lexicon
 from rubricator.classifier.ranking.arrays import Floats
 from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.recipe.made_up_urls import MADE_UP, made_up_urls
 from rubricator.classifier.recipe.mail_data import Message, labelled_mail, mail_labels
+from rubricator.classifier.recipe.noise import NOISE, noisy_pages
 from rubricator.classifier.recipe.page_data import Page, labelled_pages
 from rubricator.classifier.recipe.sources import (
     domain_of,
@@ -21,7 +23,7 @@ from rubricator.classifier.recipe.sources import (
 from rubricator.classifier.recipe.teacher import teacher_lessons
 from rubricator.classifier.recipe.topic_rubric import topic_labels, with_borrowed_urls
 from rubricator.classifier.recipe.url_data import LabelledUrl, merged_urls
-from rubricator.classifier.recipe.url_model import fit_url_model, made_up_hosts
+from rubricator.classifier.recipe.url_model import fit_url_model
 from rubricator.classifier.recipe.word_vectors import crawled_sentences, narrowed, wide_table
 from rubricator.classifier.training.rubrics import Examples, Progress, RubricSettings
 from rubricator.classifier.urls import UrlClassifier
@@ -62,8 +64,9 @@ def gather(
 ) -> Materials:
     """`left_out` names sources of pages or mail not to train on."""
     progress("Reading the data")
-    urls = [*merged_urls(training_records(data / "urls")), *made_up_hosts(own_data)]
+    urls = merged_urls(training_records(data / "urls"))
     pages = list(labelled_pages(training_records(data / "pages"), own_data))
+    urls += made_up_urls(urls, pages, own_data)
     mail = (Message(s, label, read_mail(raw)) for s, label, raw in training_mail(data / "mail"))
     messages = [
         each for each in labelled_mail(mail, pages, own_data) if each.source not in left_out
@@ -74,8 +77,11 @@ def gather(
     sites = {domain_of(host_and_path(page.document.url)[0]) for page in pages}
     unseen = [(site := domain_of(each.host)) in sites or _is_spare(site) for each in urls]
     guesser = fit_url_model([each for each, out in zip(urls, unseen, strict=True) if not out])
-    spare = [each for each in urls if _is_spare(domain_of(each.host))]
+    spare = [e for e in urls if _is_spare(domain_of(e.host)) and MADE_UP not in e.sources]
     pages = [page for page in with_borrowed_urls(pages, spare) if page.source not in left_out]
+    pages += list(noisy_pages(pages))
+    blanks = [each.document for each in messages if each.source == NOISE]
+    pages += [Page(NOISE, str(blank.mail), "", (), blank) for blank in blanks]
     progress("Narrowing the word vectors")
     page_set = [page.document for page in pages], topic_labels(pages)
     mail_set = [message.document for message in messages], mail_labels(messages)

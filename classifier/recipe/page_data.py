@@ -94,7 +94,8 @@ def page_labels(pages: list[Page], doubt: float = 0.3) -> Labels:
         if not page.topics and page.source in _DENIES_ONLY:
             weights[row] = [topic in _DENIES_ONLY[page.source] for topic in TOPICS]
         else:
-            weights[row] = 1 if page.source in REAL_SITES else np.maximum(targets[row], doubt)
+            certain = page.source in REAL_SITES or not page.topics
+            weights[row] = 1 if certain else np.maximum(targets[row], doubt)
             weights[row, :2] = 1
     return Labels.of(targets, weights, [page.group for page in pages])
 

@@ -9,7 +9,7 @@ from rubricator.classifier.features.representation import Representation
 from rubricator.classifier.learning.heads import HeadSettings
 from rubricator.classifier.learning.ranker import RankerSettings
 from rubricator.classifier.learning.sparse import SparseSettings
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.ranking.arrays import Floats, floats
 from rubricator.classifier.recipe.mail_data import MADE_UP, Message, mail_labels
 from rubricator.classifier.result import THREATS
 from rubricator.classifier.rubric import Extra, Rubric
@@ -25,18 +25,38 @@ SETTINGS = RubricSettings(
     kinds=(Kind.MAIL,),
     representation=Representation(pairs=True, link_topics=False),
     extra=Extra.SIGNS,
-    most_terms=250_000,
+    most_terms=200_000,
     least_documents=3,
     sparse=SparseSettings(cost=2, focus=True),
     folds=8,
     ranker=RankerSettings(
-        HeadSettings(hidden=32, decay=5, hidden_decay=5, dropout=0, hidden_dropout=0.1, epochs=8),
+        HeadSettings(
+            hidden=32,
+            members=2,
+            score_blocks=(0,),
+            decay=60,
+            hidden_decay=20,
+            dropout=0.1,
+            hidden_dropout=0.1,
+            epochs=8,
+        ),
         folds=5,
         unranked=2,
     ),
 )
 #: The share of real ham that may be called spam, and phishing.
-FALSE_ALARMS = (0.0025, 0.0002)
+FALSE_ALARMS = (0.0024, 0.0001)
+
+
+def threat_stages(messages: list[Message]) -> Stages:
+    """What matters in the heads is the rare ham that looks like spam, and real mail above all."""
+    labels = mail_labels(messages)
+    sources = np.array([message.source for message in messages])
+    emphasis = np.where(labels.targets[:, 0], 1, 4) * np.where(sources == "written-mail", 0.3, 1)
+    real = ~np.isin(sources, MADE_UP)
+    return Stages(
+        floats(labels.weights * emphasis[:, None]), floats(labels.weights * real[:, None])
+    )
 
 
 def fit_threats(
@@ -44,8 +64,9 @@ def fit_threats(
 ) -> tuple[Rubric, Floats]:
     labels = mail_labels(messages)
     real = np.array([message.source not in MADE_UP for message in messages])
-    stages = Stages(tuning=(labels.weights * real[:, None]).astype(np.float32))
-    rubric, logits = fit_rubric(examples, labels, THREATS, SETTINGS, stages, progress)
+    rubric, logits = fit_rubric(
+        examples, labels, THREATS, SETTINGS, threat_stages(messages), progress
+    )
     ham = rubric.ranker.rank_logits(logits[real & (labels.targets[:, 0] == 0)]).probabilities
     cuts = [max(np.quantile(ham[:, k], 1 - rate), 0.5) for k, rate in enumerate(FALSE_ALARMS)]
     return replace(rubric, ranker=replace(rubric.ranker, bounds=np.array([cuts] * 2))), logits

@@ -10,7 +10,7 @@ from rubricator.classifier.learning.heads import HeadSettings
 from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.learning.ranker import RankerSettings
 from rubricator.classifier.learning.sparse import SparseSettings
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.ranking.arrays import Floats, floats
 from rubricator.classifier.recipe.page_data import (
     REAL_SITES,
     TALK,
@@ -32,7 +32,7 @@ from rubricator.classifier.training.rubrics import (
 
 SETTINGS = RubricSettings(
     extra=Extra.URL,
-    most_terms=180_000,
+    most_terms=170_000,
     sparse=SparseSettings(cost=0.7, epochs=5),
     folds=5,
     ranker=RankerSettings(
@@ -46,13 +46,15 @@ SETTINGS = RubricSettings(
             rate=0.004,
         ),
         folds=5,
-        floor=0.15,
-        ceiling=0.3,
+        floor=0.12,
+        ceiling=0.22,
     ),
 )
 #: The share of harmless pages that each blocked topic may be assigned to.
 FALSE_ALARMS = {"adult": 0.0003, "gambling": 0.0003}
-_BLOCKED = frozenset(FALSE_ALARMS)
+#: Their texts are short, and all that there is for Chinese and for thirty other languages.
+_ONLY_SOURCES_OF_A_LANGUAGE = {"thucnews": 4.0, "sib200": 2.5}
+_LEAST_SENSITIVE_CUT = 0.4
 
 
 def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[Page]:
@@ -75,7 +77,12 @@ def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[
 
 def topic_labels(pages: list[Page]) -> Labels:
     labels = page_labels(pages)
-    return labels.reweighted(labels.weights * source_weights(pages, 2, 1.2, 0.35)[:, None])
+    weights = source_weights(pages, 2, 1.2, 0.35) * _emphasis(pages)
+    return labels.reweighted(labels.weights * weights[:, None])
+
+
+def _emphasis(pages: list[Page]) -> Floats:
+    return floats([_ONLY_SOURCES_OF_A_LANGUAGE.get(page.source, 1) for page in pages])
 
 
 def topic_stages(pages: list[Page]) -> Stages:
@@ -87,13 +94,13 @@ def topic_stages(pages: list[Page]) -> Stages:
     talk = np.flatnonzero(np.isin(sources, list(TALK)))
     known[np.ix_(talk, sensitive)] *= 1 - labels.targets[np.ix_(talk, sensitive)]
     known[sources == "written-terms"] = 0
-    heads = known * source_weights(pages, 3, 1, 0.55)[:, None]
+    heads = known * (source_weights(pages, 3, 1, 0.55) * _emphasis(pages))[:, None]
     real = np.isin(sources, list(REAL_SITES))
-    tuning = heads * np.where(real, 1, 0.1)[:, None]
+    tuning = heads * np.where(real, 1, 0.05)[:, None]
     # Real sites have too few adult and gambling pages to calibrate on.
     tuning[:, :2] = known[:, :2]
-    tuning[sources == "written-pages"] = 0
-    return Stages(heads.astype(np.float32), tuning.astype(np.float32))
+    tuning[np.strings.startswith(sources, "written")] = 0
+    return Stages(floats(heads), floats(tuning))
 
 
 def is_harmless(page: Page) -> bool:
@@ -110,6 +117,10 @@ def fit_topics(pages: list[Page], examples: Examples, progress: Progress) -> tup
     bounds = rubric.ranker.bounds.copy()
     for topic in SENSITIVE:
         column = TOPICS.index(topic)
-        cut = np.quantile(scores[:, column], 1 - FALSE_ALARMS[topic]) if topic in _BLOCKED else 0
-        bounds[:, column] = max(cut, 0.5)
+        cut = (
+            np.quantile(scores[:, column], 1 - FALSE_ALARMS[topic])
+            if topic in FALSE_ALARMS
+            else 0.5
+        )
+        bounds[:, column] = max(cut, _LEAST_SENSITIVE_CUT)
     return replace(rubric, ranker=replace(rubric.ranker, bounds=bounds)), logits

@@ -17,7 +17,7 @@ _SUSPECT = re.compile(
     "casino|poker|bingo|slots|betting|roulette|gambl|lotto|porn|xxx|hentai|escort|jackpot"
 )
 #: Their label is that of one page, where other sources label a whole site.
-PAGE_SOURCES = frozenset({"reddit", "titles"})
+PAGE_SOURCES = frozenset({"reddit"})
 
 
 @dataclass(slots=True)
@@ -32,6 +32,10 @@ class LabelledUrl:
     @property
     def url(self) -> str:
         return self.host + self.path
+
+
+def is_suspect(host: str) -> bool:
+    return _SUSPECT.search(host) is not None
 
 
 def merged_urls(records: Iterable[Record]) -> list[LabelledUrl]:
@@ -53,7 +57,7 @@ def merged_urls(records: Iterable[Record]) -> list[LabelledUrl]:
         if not entry.sources <= PAGE_SOURCES:
             listed[entry.host] |= entry.topics & {*SENSITIVE}
     for entry in merged.values():
-        suspect = listed[entry.host] or "phishing" in entry.topics or _SUSPECT.search(entry.host)
+        suspect = listed[entry.host] or "phishing" in entry.topics or is_suspect(entry.host)
         entry.harmless &= not suspect
     return list(merged.values())
 

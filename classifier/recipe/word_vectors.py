@@ -28,6 +28,8 @@ from rubricator.classifier.recipe.teacher import Lessons
 
 WIDTH = 64
 SENTENCES = 90_000
+#: The pull towards the pieces' own vectors, in units of one typical sentence.
+_PENALTY = 1.0
 _SENTENCE_END = re.compile(r"(?<=[.!?।])\s+|(?<=[。！？])|[\n\x1c-\x1e]")
 
 
@@ -135,9 +137,6 @@ def _in_context(vectors: Floats, rarities: Floats, table: KeyTable, lessons: Les
     return floats(vectors @ mapping + shift * np.sqrt(rarities)[:, None])
 
 
-_PENALTY = 1.0
-
-
 def _unit(rows: Floats, least_square: float = 1e-9) -> Floats:
     return floats(rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True) + least_square))
 
@@ -156,7 +155,7 @@ def narrowed(wide: WideTable, sets: list[tuple[list[Document], Labels]], folds: 
     matrices = [piece_matrix(documents, wide.table) for documents, _ in sets]
     sums = [floats(matrix @ wide.vectors) for matrix in matrices]
     sample = _unit(sums[0][::3])
-    spreads, axes = np.linalg.eigh(np.cov(sample.T))
+    axes = np.linalg.eigh(np.cov(sample.T)).eigenvectors
     topical = [
         _directions(_unit(each), labels) for each, (_, labels) in zip(sums, sets, strict=True)
     ]

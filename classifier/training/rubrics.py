@@ -46,7 +46,8 @@ class Examples(NamedTuple):
         bags, contexts = [], []
         for each in cues:
             # The arrays are views of buffers as long as the text.
-            bags.append(Bag(*map(np.copy, count_terms(each, settings.representation).bag)))
+            keys, firsts, counts = count_terms(each, settings.representation).bag
+            bags.append(Bag(keys.copy(), firsts.copy(), counts.copy()))
             contexts.append(context_of(each, settings.extra))
         return cls(bags, floats(contexts))
 

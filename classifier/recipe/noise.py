@@ -1,0 +1,51 @@
+"""Made-up documents that teach what is no evidence: blanks, numbers and random letters."""
+
+import random
+import string
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
+from rubricator.classifier.recipe.page_data import REAL_SITES, TALK, Page
+from rubricator.classifier.recipe.topics import SENSITIVE
+
+NOISE = "written-noise"
+_BLANKS = 600
+_NEUTRAL_TITLES = ("", "", "", "...", "Untitled", "Re:", "Document", "Index", "test", "Hi")
+_NEUTRAL_URLS = (
+    *("", "", "", "http://127.0.0.1:8000/", "http://localhost/page", "https://example.org/"),
+    *("https://www.example.com/index.html", "http://192.168.0.1/", "http://intranet/"),
+)
+
+
+def _gibberish(choose: random.Random, words: int) -> str:
+    letters = choose.choice((string.ascii_lowercase, string.digits, string.hexdigits))
+    lengths = choose.choice((range(2, 11), range(2, 11), [choose.randint(2, 10)]))
+    return " ".join(
+        "".join(choose.choices(letters, k=choose.choice(lengths))) for _ in range(words)
+    )
+
+
+def noisy_pages(pages: list[Page]) -> Iterator[Page]:
+    """Pages of nothing have no topic, and padding takes none from a page that has one."""
+    choose = random.Random(0)
+    for number in range(_BLANKS):
+        text = _gibberish(choose, choose.choice((0, 0, 1, 5, 50, 200, 500)))
+        url, title = choose.choice(_NEUTRAL_URLS), choose.choice(_NEUTRAL_TITLES)
+        yield Page(NOISE, f"blank {number}", "", (), Document(url=url, title=title, text=text))
+    for page in pages:
+        sensitive = {*page.topics} & {*SENSITIVE} and page.source not in TALK
+        share = 0.15 if sensitive else 0.1 if page.source in REAL_SITES else 0
+        if len(page.document.text) > 200 and choose.random() < share:
+            padding = _gibberish(choose, choose.choice((300, 1000, 3000)))
+            padded = replace(page.document, text=page.document.text + BLOCK + padding)
+            yield replace(page, source=NOISE, document=padded)
+
+
+def blank_mail(senders: list[MailFacts]) -> Iterator[Document]:
+    """Encrypted mail, or a file sent without a word, from the senders of real ham."""
+    choose = random.Random(0)
+    for facts in choose.choices(senders, k=_BLANKS):
+        attachments = choose.choice(((), (), ("encrypted.asc",), ("smime.p7m",), ("scan.pdf",)))
+        mail = MailFacts(facts.sender_name, facts.sender_address, attachments=attachments)
+        yield Document(Kind.MAIL, title=choose.choice(_NEUTRAL_TITLES), mail=mail)

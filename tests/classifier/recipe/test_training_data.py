@@ -1,0 +1,98 @@
+import io
+import json
+import lzma
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from rubricator.classifier.document import Document, Kind, MailFacts
+from rubricator.classifier.errors import InputError
+from rubricator.classifier.recipe.host_list import listed_hosts
+from rubricator.classifier.recipe.mail_data import Message, labelled_mail
+from rubricator.classifier.recipe.page_data import Page, labelled_pages, page_labels
+from rubricator.classifier.recipe.sources import training_mail, training_records
+from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
+from rubricator.classifier.recipe.url_data import merged_urls, url_labels
+
+OWN_DATA = Path(__file__).parents[3] / "training-data"
+
+
+def urls(*rows):
+    return merged_urls({"source": source, "url": url, "topics": of} for source, url, of in rows)
+
+
+def test_neither_test_splits_nor_forbidden_sources_are_trained_on(tmp_path):
+    lines = "".join(json.dumps({"split": split}) + "\n" for split in ("train", "test"))
+    for source in ("open", "recipes", "citizenlab", "top-sites"):
+        (tmp_path / f"{source}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
+    for source in ("open", "phishing-pot"):
+        with tarfile.open(tmp_path / f"{source}.tar.xz", "w:xz") as archive:
+            for name in ("train/spam/1.eml", "test/ham/2.eml"):
+                archive.addfile(tarfile.TarInfo(name), io.BytesIO())
+
+    assert list(training_records(tmp_path)) == [{"split": "train", "source": "open"}]
+    assert list(training_mail(tmp_path)) == [("open", "spam", b"")]
+
+
+def test_a_folder_without_data_is_named(tmp_path):
+    with pytest.raises(InputError, match=str(tmp_path)):
+        list(training_records(tmp_path))
+
+
+def test_spellings_of_one_url_are_merged():
+    [entry] = urls(
+        ("a", "https://WWW.Shop.example/", ["shopping"]), ("b", "shop.example", ["pets"])
+    )
+
+    assert (entry.url, entry.topics) == ("shop.example", {"shopping", "pets"})
+
+
+def test_a_casino_listed_only_under_games_is_no_example_against_gambling():
+    labels = url_labels(urls(("a", "casino.example", ["games"]), ("a", "go.example", ["games"])))
+
+    assert labels.weights[:, URL_TOPICS.index("gambling")].tolist() == [0, 1]
+
+
+def test_only_whole_sites_are_listed_and_never_for_phishing():
+    listed = listed_hosts(
+        urls(
+            ("ut1", "bets.example", ["gambling"]),
+            ("dmoz", "portal.example/~tenant", ["adult"]),
+            ("phishing-aung", "hacked.example", ["phishing"]),
+            ("ut1", "paper.example", ["adult"]),
+            *(("reddit", f"paper.example/{number}", ["news"]) for number in range(3)),
+        )
+    )
+
+    examples = {host: topics for host, topics in listed.items() if host.endswith(".example")}
+    assert examples == {"bets.example": {"gambling"}, "paper.example": set()}
+
+
+def test_a_missing_label_is_not_a_negative():
+    weights = page_labels([Page("vk-titles", "1", "ru", (), Document(title="x"))]).weights[0]
+
+    assert [topic for topic, weight in zip(TOPICS, weights, strict=True) if weight] == ["adult"]
+
+
+def test_marks_of_the_source_are_taken_out_of_mail(tmp_path):
+    def post(number):
+        text = f"Thought {number} from John Doe\nTo leave the list, write to the list's owner"
+        document = Document(Kind.MAIL, title="[SPAM] Offer", text=text, mail=MailFacts())
+        return Message("linux-lists", "spam" if number else "ham", document)
+
+    cleaned = labelled_mail(map(post, range(30)), [], tmp_path)[1].document
+
+    assert (cleaned.title, cleaned.text.strip()) == ("Offer", "Thought 1 from")
+
+
+def test_model_written_texts_are_well_formed():
+    pages = list(labelled_pages([], OWN_DATA))
+    ham = Message("inbox", "ham", Document(Kind.MAIL, mail=MailFacts()))
+
+    assert {topic for page in pages for topic in page.topics} == set(TOPICS)
+    assert {each.label for each in labelled_mail([ham], [], OWN_DATA)} == {
+        "ham",
+        "spam",
+        "phishing",
+    }
