@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from rubricator.classifier.disk import sync
 from rubricator.classifier.errors import InputError, ModelError
 from rubricator.classifier.folder import DESCRIPTION, SHIPPED, read_description
 from rubricator.classifier.training.card import CARD, NOTICE, card_of, notice_of
@@ -55,21 +56,13 @@ def save_trained(trained: Trained, folder: Path) -> None:
         (new / CARD).write_text(card_of(trained), "utf-8")
         (new / NOTICE).write_text(notice_of(trained), "utf-8")
         for path in (*new.rglob("*"), new):
-            _sync(path)
+            sync(path)
         if folder.exists():
             shutil.copymode(folder, new)
             _exchange(new, folder)
         else:
             new.rename(folder)
-        _sync(folder.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        sync(folder.parent)
 
 
 def _exchange(new: Path, folder: Path) -> None:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from rubricator.classifier.disk import sync
 from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party
 from rubricator.plugins.mail.replies import CANNOT_STORE, OK, RECIPIENT_OK, Reply
 
@@ -34,8 +35,8 @@ class Maildir(NextHop):
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in ("tmp", "new", "cur"):
             (self.folder / name).mkdir(mode=0o700, exist_ok=True)
-        _sync_folder(self.folder)
-        _sync_folder(self.folder.parent)
+        sync(self.folder)
+        sync(self.folder.parent)
 
     def write(self, head: bytes, raw: bytes) -> None:
         try:
@@ -57,15 +58,7 @@ class Maildir(NextHop):
         except OSError:
             draft.unlink(missing_ok=True)
             raise
-        _sync_folder(self.folder / "new")
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        sync(self.folder / "new")
 
 
 class _MaildirDelivery(Delivery):
