@@ -74,6 +74,11 @@ class Verdict:
         return self.result is not None and self.result.partial
 
     @property
+    def shortfall(self) -> str:
+        """The value of `X-Rubricator-Scan`; empty if the whole document was read."""
+        return "unscanned" if self.unscanned else "partial" if self.partial else ""
+
+    @property
     def scores(self) -> dict[str, float]:
         return self.result.scores if self.result else {}
 

@@ -44,7 +44,7 @@ class Stamp:
         if verdict.topics or verdict.action is not Action.ALLOW:
             fields.append((b"X-Rubricator-Topics", _as_value(", ".join(verdict.topics))))
         fields.append((b"X-Rubricator-Reference", verdict.reference.encode()))
-        if shortfall := scan_shortfall(verdict):
+        if shortfall := verdict.shortfall:
             fields.append((b"X-Rubricator-Scan", shortfall.encode()))
         if verdict.spam:
             fields.append((b"X-Spam-Flag", b"YES"))
@@ -99,11 +99,6 @@ class Stamp:
                 pieces[place], count = _SUBJECT.subn(tagged, piece, count=left)
                 left -= count
         return left < MAX_SUBJECTS
-
-
-def scan_shortfall(verdict: Verdict) -> str:
-    """Empty if the whole message was read."""
-    return "unscanned" if verdict.unscanned else "partial" if verdict.partial else ""
 
 
 def head_size(raw: bytes) -> int:

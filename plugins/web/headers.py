@@ -29,8 +29,8 @@ def verdict_fields(verdict: Verdict) -> tuple[Field, ...]:
         "topics": ", ".join(verdict.topics),
         "reference": verdict.reference,
     }
-    if verdict.unscanned or verdict.partial:
-        values["scan"] = "unscanned" if verdict.unscanned else "partial"
+    if verdict.shortfall:
+        values["scan"] = verdict.shortfall
     return tuple(
         (f"X-Rubricator-{name.title()}".encode(), value.encode()) for name, value in values.items()
     )

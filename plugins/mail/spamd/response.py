@@ -3,7 +3,7 @@
 import re
 
 from rubricator.plugins.mail.spamd.request import Request
-from rubricator.plugins.mail.stamping import Stamp, head_size, scan_shortfall
+from rubricator.plugins.mail.stamping import Stamp, head_size
 from rubricator.policies.verdict import Action, Verdict
 
 #: SpamAssassin's own default, which existing rules and scripts assume.
@@ -46,7 +46,7 @@ def success(headers: list[str]) -> bytes:
 
 def _symbols(verdict: Verdict) -> bytes:
     names = [f"ACTION_{verdict.action}", *(f"TOPIC_{topic}" for topic in verdict.topics)]
-    names.append(scan_shortfall(verdict))
+    names.append(verdict.shortfall)
     return ",".join(_NOT_IN_A_SYMBOL.sub("_", name).upper() for name in names if name).encode()
 
 
@@ -56,7 +56,7 @@ def _report(verdict: Verdict) -> bytes:
         f"action={verdict.action}\n"
         f'topics="{", ".join(verdict.topics)}"\n'
         f"reference={verdict.reference}\n"
-        f"scan={scan_shortfall(verdict) or 'whole'}\n"
+        f"scan={verdict.shortfall or 'whole'}\n"
     ).encode()
 
 
