@@ -1,9 +1,11 @@
 """Who is at the other end of a connection, and whether they are trusted."""
 
-from ipaddress import ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.runtime.address import Address, Network
+
+IpAddress = IPv4Address | IPv6Address
 
 LOOPBACK = (ip_network("127.0.0.0/8"), ip_network("::1"))
 
@@ -16,11 +18,15 @@ def peer_address(peername: object) -> str:
     return "" if peername is None else "127.0.0.1"
 
 
+def parse_address(text: str) -> IpAddress:
+    address = ip_address(text.partition("%")[0])
+    return getattr(address, "ipv4_mapped", None) or address
+
+
 def is_within(address: str, networks: tuple[Network, ...]) -> bool:
     if not (address and networks):
         return False
-    parsed = ip_address(address)
-    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    parsed = parse_address(address)
     return any(parsed in network for network in networks)
 
 

@@ -4,19 +4,12 @@ import asyncio
 import errno
 import socket
 from collections.abc import Iterable
-from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from rubricator.plugins.runtime.address import Address
-
-IpAddress = IPv4Address | IPv6Address
+from rubricator.plugins.runtime.peers import IpAddress, parse_address
 
 #: Behind an upstream proxy there may be no name server that answers.
 _RESOLVE_SECONDS = 3
-
-
-def parse_address(text: str) -> IpAddress:
-    address = ip_address(text.partition("%")[0])
-    return getattr(address, "ipv4_mapped", None) or address
 
 
 class Destinations:

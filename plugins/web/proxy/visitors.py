@@ -8,10 +8,10 @@ from mitmproxy import connection, ctx, http
 from mitmproxy.proxy import mode_specs, server_hooks
 
 from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.peers import is_within
+from rubricator.plugins.runtime.peers import is_within, parse_address
 from rubricator.plugins.web.pages import Page, notice
 from rubricator.plugins.web.proxy.core.connections import hang_up
-from rubricator.plugins.web.proxy.destinations import Destinations, parse_address
+from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
 from rubricator.policies.context import Channel, Context
