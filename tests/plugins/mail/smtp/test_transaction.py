@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from rubricator.plugins.store.database import FILE_NAME
+from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.release import release
 from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send
 from tests.plugins.mail.support.next_hop import NextHop
