@@ -15,8 +15,8 @@ def doctor(sources: Sources) -> None:
     for finding in examine(plan):
         healthy &= finding.healthy
         mark = typer.style("ok  ", "green") if finding.healthy else typer.style("FAIL", "red")
-        text = finding.text.replace("\n", "\n" + " " * 20)
-        typer.echo(f"{mark}  {finding.subject:<13} {text}")
+        text = finding.text.replace("\n", "\n" + " " * 21)
+        typer.echo(f"{mark}  {finding.subject:<14} {text}")
     raise typer.Exit(0 if healthy else 1)
 
 

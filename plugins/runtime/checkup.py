@@ -5,9 +5,11 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.classifier.folder import SHIPPED
@@ -16,6 +18,7 @@ from rubricator.plugins.judge import Judge
 from rubricator.plugins.judge.checking import check
 from rubricator.plugins.mail.delivery.hops import open_next_hop
 from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.runtime.frontends import FRONT_ENDS
 from rubricator.plugins.runtime.plan import Plan
 from rubricator.plugins.runtime.sockets import listen
 from rubricator.plugins.runtime.state import PRIVATE, is_claimed
@@ -42,6 +45,7 @@ def examine(plan: Plan) -> Iterator[Finding]:
     yield state
     for name, options in plan.front_ends.items():
         yield _finding(f"{name} port", partial(_port, options.listen, plan.settings.state))
+        yield from _files(name, options)
     if not state.healthy:
         return  # The other checks open files there, and might leave some with the wrong owner.
     yield _finding("database", partial(_database, plan))
@@ -107,6 +111,21 @@ def _port(address: Address, state: Path) -> str:
     if address.path:
         Path(address.path).unlink()
     return f"{address} is free"
+
+
+def _files(name: str, options: Any) -> Iterator[Finding]:
+    """Load the certificates, token or passwords that a front end is given, as its start would."""
+    if name == "smtp":
+        options = replace(options, maildir=None)  # A start would create it; `relay` checks it.
+    paths = [str(value) for value in vars(options).values() if isinstance(value, Path)]
+
+    def load() -> str:
+        with TemporaryDirectory() as scratch:
+            FRONT_ENDS[name].service.prepare(options, Path(scratch))
+        return ", ".join(paths)
+
+    if paths:
+        yield _finding(f"{name} files", load)
 
 
 def _database(plan: Plan) -> str:

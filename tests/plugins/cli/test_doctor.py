@@ -45,3 +45,23 @@ def test_damaged_model_and_open_state_are_reported(tmp_path):
     found = failures(run("doctor", "--state", tmp_path, "--model", tmp_path, *ANY_PORTS))
     assert set(found) == {"model", "state"}
     assert "chmod 700" in found["state"]
+
+
+def test_files_that_would_stop_a_start_are_reported(tmp_path):
+    (tmp_path / "passwords").write_text("ann:secret\n")
+    (tmp_path / "token").write_text("too short")
+    flags = [
+        "--state=state",
+        "--passwords=passwords",
+        "--console-token-file=token",
+        "--smtp-tls-cert=absent.pem",
+    ]
+
+    done = run("doctor", *ANY_PORTS, *flags, cwd=tmp_path)
+
+    found = failures(done)
+    assert set(found) == {"smtp files", "console files"}
+    assert "absent.pem" in found["smtp files"]
+    assert "openssl rand" in found["console files"]
+    assert "ok    proxy files " in done.stdout
+    assert not (tmp_path / "state").exists()
