@@ -13,6 +13,7 @@ from rubricator.classifier.evaluation.dataset import Dataset
 from rubricator.classifier.evaluation.report import Evaluation, topic_figures, worst_mistakes
 from rubricator.classifier.evaluation.stability import Stability
 from rubricator.plugins.printable import printable
+from rubricator.plugins.wording import counted
 
 Record = dict[str, Any]
 #: Key, heading and format of each column.
@@ -118,9 +119,9 @@ def print_tables(record: Record, *, per_topic: bool) -> None:
 def _heading(record: Record) -> str:
     train, test, topics = record["train_documents"], record["test_documents"], record["topic_count"]
     if not test:
-        return f"{topics} topics, cross-validated on {train:,} documents"
+        return f"{counted(topics, 'topic')}, cross-validated on {train:,} documents"
     trained = f"trained on {train:,} and " if train else ""
-    return f"{topics} topics, {trained}tested on {test:,} documents"
+    return f"{counted(topics, 'topic')}, {trained}tested on {counted(test, 'document')}"
 
 
 def _print(title: str, columns: Columns, records: Iterable[Record]) -> None:
