@@ -17,7 +17,7 @@ import numba.cpython.hashing  # Defines symbols that cached code may need.
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,7 +30,7 @@ class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba's own method first imports its whole compiler, and SciPy's BLAS if it is installed.
         # Finished code needs only the runtime.
-        rtsys.initialize(target_context)  # type: ignore[no-untyped-call]
+        rtsys.initialize(target_context)
         with suppress(OSError):
             return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 

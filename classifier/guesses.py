@@ -24,11 +24,11 @@ class _Guess(Result):
     topics, link_count, partial = (), 0, False
 
     @cached_property
-    def scores(self) -> dict[str, float]:  # type: ignore[override]
+    def scores(self) -> dict[str, float]:
         return dict(zip(self._names, self._probabilities[self._row].tolist(), strict=True))
 
     @cached_property
-    def link_topics(self) -> dict[str, int]:  # type: ignore[override]
+    def link_topics(self) -> dict[str, int]:
         return {}
 
 

@@ -37,6 +37,7 @@ def _type_prefetch(context: Any, array: Any, cell: Any) -> Any:
 
 
 _prefetch: Any = intrinsic(_type_prefetch)
-overload(prefetch, jit_options={"_nrt": False})(
+_UNCOUNTED: Any = {"_nrt": False}
+overload(prefetch, jit_options=_UNCOUNTED)(
     lambda array, cell: lambda array, cell: _prefetch(array, cell)
 )

@@ -34,7 +34,7 @@ class Vocabulary(NamedTuple):
         # foreign language is not taken for the whole page. Half is enough for that.
         rarities = 1 + np.log((1 + len(bags)) / (1 + frequencies))
         rarities[-1] /= 2
-        return cls(KeyTable.of(keys[kept]), floats(rarities))
+        return cls(KeyTable.of(keys[kept].astype(np.uint64)), floats(rarities))
 
     @property
     def size(self) -> int:
