@@ -50,3 +50,9 @@ class Document:
     mail: MailFacts | None = None
     #: A limit was reached, so some of the input went unread.
     partial: bool = False
+
+    @property
+    def is_blank(self) -> bool:
+        """There is nothing to judge by but, at most, a sender."""
+        words = self.title or self.description or self.text or self.margins or self.hidden
+        return not (words or self.url or self.links or (self.mail and self.mail.attachments))

@@ -75,6 +75,8 @@ class Model:
     def classify(self, document: Document) -> Result:
         if document.kind is Kind.URL:
             return self.classify_urls([document.url])[0]
+        if document.is_blank:
+            return Result(self._zeros.copy(), partial=document.partial)
         cues, encodings = self._read(document)
         scores, assigned = self._zeros.copy(), set[str]()
         for rubric, encoded in zip(self._rubrics[document.kind], encodings, strict=True):

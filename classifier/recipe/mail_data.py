@@ -120,11 +120,15 @@ def mail_labels(messages: list[Message]) -> Labels:
     weights = np.repeat(floats([[_WEIGHTS.get(each.source, 1.0)] for each in messages]), 2, axis=1)
     # The rule misses much phishing, so other spam is only weak proof against it.
     weights[targets[:, 0] > targets[:, 1], 1] *= 0.3
-    return Labels.of(targets, weights, [_thread(each) for each in messages])
+    return Labels.of(targets, weights, [_group(each) for each in messages])
 
 
-def _thread(message: Message) -> int:
-    subject = re.sub(r"(?i)^(?:(?:re|fwd?|aw) ?: ?)+|\d+", "", message.document.title)
-    if message.source == NOISE:
-        subject = str(message.document.mail)
-    return zlib.crc32((subject or message.document.text).encode())
+def _group(message: Message) -> int:
+    """Ham by its sender: false alarms come from senders not seen before, and so must the cut.
+
+    Spammers change their address more often than their subject.
+    """
+    document = message.document
+    sender = document.mail.sender_address if document.mail and message.label == "ham" else ""
+    subject = re.sub(r"(?i)^(?:(?:re|fwd?|aw) ?: ?)+|\d+", "", document.title)
+    return zlib.crc32((sender or subject or document.text).encode())

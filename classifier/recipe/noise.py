@@ -19,7 +19,9 @@ _NEUTRAL_URLS = (
 
 
 def _gibberish(choose: random.Random, words: int) -> str:
-    letters = choose.choice((string.ascii_lowercase, string.digits, string.hexdigits))
+    letters = choose.choice(
+        (string.ascii_lowercase, string.digits, string.digits, string.hexdigits)
+    )
     lengths = choose.choice((range(2, 11), range(2, 11), [choose.randint(2, 10)]))
     return " ".join(
         "".join(choose.choices(letters, k=choose.choice(lengths))) for _ in range(words)

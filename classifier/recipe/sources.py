@@ -4,7 +4,6 @@ import json
 import lzma
 import re
 import tarfile
-import zlib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -67,8 +66,3 @@ def _suffixes() -> PublicSuffixList:
 
 def domain_of(host: str) -> str:
     return str(_suffixes().privatesuffix(host) or host)
-
-
-def is_held_out(group: str) -> bool:
-    """A fifth of the training data, for choosing between designs."""
-    return zlib.crc32(group.encode()) % 5 == 0

@@ -45,7 +45,7 @@ SETTINGS = RubricSettings(
     ),
 )
 #: The share of real ham that may be called spam, and phishing.
-FALSE_ALARMS = (0.0024, 0.0001)
+FALSE_ALARMS = (0.0029, 0.0001)
 
 
 def threat_stages(messages: list[Message]) -> Stages:

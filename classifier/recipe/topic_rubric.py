@@ -11,6 +11,7 @@ from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.learning.ranker import RankerSettings
 from rubricator.classifier.learning.sparse import SparseSettings
 from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.recipe.noise import NOISE
 from rubricator.classifier.recipe.page_data import (
     REAL_SITES,
     TALK,
@@ -54,6 +55,8 @@ SETTINGS = RubricSettings(
 FALSE_ALARMS = {"adult": 0.0003, "gambling": 0.0003}
 #: Their texts are short, and all that there is for Chinese and for thirty other languages.
 _ONLY_SOURCES_OF_A_LANGUAGE = {"thucnews": 4.0, "sib200": 2.5}
+#: Blank pages and harmless look-alikes are few, and each stands for many on the web.
+_COUNTER_EXAMPLE = 4.0
 _LEAST_SENSITIVE_CUT = 0.4
 
 
@@ -61,6 +64,7 @@ def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[
     """Most sensitive pages come without a URL, and having one must not pass for harmless.
 
     Some get a URL of their topic and some a harmless one; so do the pages that look like them.
+    Links are lent in the same way, as no sensitive page comes with any.
     """
     choose = random.Random(0)
     harmless = [entry.url for entry in spare if entry.harmless]
@@ -72,17 +76,31 @@ def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[
             continue
         own = of_topic[page.topics[0]] if page.topics else harmless
         url = choose.choice(choose.choice((own or harmless, harmless, [""])))
-        yield replace(page, document=replace(page.document, url=url))
+        links = []
+        if choose.random() < 0.4:
+            # A harmless page may link to a casino too, but not often.
+            stray = of_topic[choose.choice(SENSITIVE)] or harmless
+            links = choose.choices(harmless, k=choose.randint(0, 10))
+            links += choose.choices(own or harmless, k=choose.randint(0, 8))
+            links += choose.choices(stray, k=choose.random() < 0.05)
+        yield replace(page, document=replace(page.document, url=url, links=tuple(links)))
 
 
 def topic_labels(pages: list[Page]) -> Labels:
     labels = page_labels(pages)
-    weights = source_weights(pages, 2, 1.2, 0.35) * _emphasis(pages)
-    return labels.reweighted(labels.weights * weights[:, None])
+    weights = source_weights(pages, 2, 1.2, 0.35)[:, None] * _emphasis(pages)
+    return labels.reweighted(labels.weights * weights)
 
 
 def _emphasis(pages: list[Page]) -> Floats:
-    return floats([_ONLY_SOURCES_OF_A_LANGUAGE.get(page.source, 1) for page in pages])
+    emphasis = np.ones((len(pages), len(TOPICS)), np.float32)
+    for row, page in enumerate(pages):
+        emphasis[row] = _ONLY_SOURCES_OF_A_LANGUAGE.get(page.source, 1)
+        if page.source == NOISE and not page.topics:
+            emphasis[row] = _COUNTER_EXAMPLE
+        elif page.source == "written-pages" and not {*page.topics} & {*SENSITIVE}:
+            emphasis[row, :2] = _COUNTER_EXAMPLE
+    return emphasis
 
 
 def topic_stages(pages: list[Page]) -> Stages:
@@ -94,7 +112,7 @@ def topic_stages(pages: list[Page]) -> Stages:
     talk = np.flatnonzero(np.isin(sources, list(TALK)))
     known[np.ix_(talk, sensitive)] *= 1 - labels.targets[np.ix_(talk, sensitive)]
     known[sources == "written-terms"] = 0
-    heads = known * (source_weights(pages, 3, 1, 0.55) * _emphasis(pages))[:, None]
+    heads = known * source_weights(pages, 3, 1, 0.55)[:, None] * _emphasis(pages)
     real = np.isin(sources, list(REAL_SITES))
     tuning = heads * np.where(real, 1, 0.05)[:, None]
     # Real sites have too few adult and gambling pages to calibrate on.

@@ -11,7 +11,7 @@ from rubricator.classifier.training.lessons import Lessons, Mask
 #: With fewer examples a topic is named as needing more.
 ENOUGH_EXAMPLES = 20
 #: What a new fit needs to take a topic over: more F1, and this share of the old one's finds.
-LEAST_GAIN, LEAST_BREADTH = 0.05, 0.8
+LEAST_GAIN, LEAST_BREADTH = 0.05, 0.95
 
 
 @dataclass(frozen=True, slots=True)

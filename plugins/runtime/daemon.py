@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from rubricator.classifier.corrections import warm_up as warm_up_corrections
 from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.runtime.compiling import announce_compiling
@@ -92,6 +93,7 @@ def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
 def _prepare(plan: Plan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
+    rehearse(warm_up_corrections)  # Loading the judge runs it.
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
     for name, options in plan.front_ends.items():
         if prepare := getattr(FRONT_ENDS[name].service, "prepare", None):
