@@ -44,7 +44,7 @@ _NAME_WORD = re.compile(r"[a-z]{3,}")
 _ADDRESS = re.compile(r"[^@\s]+@(?:[\w-]+\.)+[\w-]{2,}")
 _MACHINE_MADE = re.compile(r"\d{5}|[bcdfghjklmnpqrstvwxz]{6}|(?:[a-z]\d+){3}")
 _SYMBOL = re.compile("[*#~_$\u2190-\u2bff\U0001f000-\U0001faff]")
-_FREE_MAIL = frozenset(
+FREE_MAIL = frozenset(
     {
         *("gmail.com", "yahoo.com", "hotmail.com", "outlook.com", "live.com", "aol.com"),
         *("icloud.com", "mail.com", "gmx.com", "gmx.de", "web.de", "mail.ru", "yandex.ru"),
@@ -107,8 +107,8 @@ def _sender_signs(mail: MailFacts, own: str, name: str) -> tuple[float, ...]:
         bool(address) and not _ADDRESS.fullmatch(address),
         bool(_MACHINE_MADE.search(address)),
         bool(_SYMBOL.search(name) or name.endswith((",", "_", "-", "("))),
-        own in _FREE_MAIL,
-        mail.reply_to != address and _site_of(mail.reply_to) in _FREE_MAIL,
+        own in FREE_MAIL,
+        mail.reply_to != address and _site_of(mail.reply_to) in FREE_MAIL,
     )
 
 

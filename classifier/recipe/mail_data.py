@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
+from rubricator.classifier.features.signs import FREE_MAIL
 from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.ranking.arrays import floats
 from rubricator.classifier.reading.text import read_text
 from rubricator.classifier.recipe.noise import NOISE, blank_mail
 from rubricator.classifier.recipe.page_data import UNLABELLED, Page
-from rubricator.classifier.recipe.sources import written
+from rubricator.classifier.recipe.sources import domain_of, written
 from rubricator.classifier.recipe.topics import SENSITIVE
 
 #: Mail of today counts for more than mail of twenty years ago, and rare kinds for most.
@@ -124,11 +125,13 @@ def mail_labels(messages: list[Message]) -> Labels:
 
 
 def _group(message: Message) -> int:
-    """Ham by its sender: false alarms come from senders not seen before, and so must the cut.
+    """Ham by its sender's domain: false alarms come from new senders, and so must the cut.
 
     Spammers change their address more often than their subject.
     """
     document = message.document
     sender = document.mail.sender_address if document.mail and message.label == "ham" else ""
+    if (domain := domain_of(sender.rpartition("@")[2])) not in FREE_MAIL:
+        sender = domain
     subject = re.sub(r"(?i)^(?:(?:re|fwd?|aw) ?: ?)+|\d+", "", document.title)
     return zlib.crc32((sender or subject or document.text).encode())

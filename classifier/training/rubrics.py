@@ -13,7 +13,7 @@ from rubricator.classifier.features.representation import Representation
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.learning.labels import Labels, Rows
 from rubricator.classifier.learning.ranker import RankerSettings, fit_ranker
 from rubricator.classifier.learning.sparse import SparseSettings, fit_linear
 from rubricator.classifier.ranking.arrays import Floats, floats
@@ -78,14 +78,15 @@ def fit_rubric(
 ) -> tuple[Rubric, Floats]:
     """The rubric, and each example's logits from fits that never saw its group."""
     stages = stages or Stages()
-    progress("Weighing terms")
-    vocabulary = Vocabulary.fit(examples.bags, settings.most_terms, settings.least_documents)
-    matrix = term_matrix(examples.bags, vocabulary)
     scores = np.empty_like(labels.targets)
     for number, (kept, held) in enumerate(labels.folds(settings.folds), 1):
         progress(f"Scoring terms, fold {number} of {settings.folds}")
-        scores[held] = matrix[held] @ fit_linear(matrix, labels, settings.sparse, kept).weights
-    weights = ByteRows.of(fit_linear(matrix, labels, settings.sparse).weights)
+        # Each fold has its own vocabulary: unknown terms weigh less than known ones, so with a
+        # shared one new documents would score higher than those that the cuts were set on.
+        vocabulary, weights = _fit_terms(examples.bags, labels, kept, settings)
+        scores[held] = term_matrix([examples.bags[row] for row in held], vocabulary) @ weights
+    progress("Weighing terms")
+    vocabulary, weights = _fit_terms(examples.bags, labels, np.arange(len(labels)), settings)
     progress("Fitting heads, pairs and threshold")
     ranker, logits = fit_ranker(
         np.hstack((scores, examples.contexts)),
@@ -93,5 +94,14 @@ def fit_rubric(
         settings.ranker,
         stages.tuning,
     )
-    parts = settings.kinds, settings.representation, settings.extra, vocabulary, weights, ranker
-    return Rubric(topics, *parts), logits
+    parts = settings.kinds, settings.representation, settings.extra, vocabulary
+    return Rubric(topics, *parts, ByteRows.of(weights), ranker), logits
+
+
+def _fit_terms(
+    bags: list[Bag], labels: Labels, rows: Rows, settings: RubricSettings
+) -> tuple[Vocabulary, Floats]:
+    chosen = [bags[row] for row in rows]
+    vocabulary = Vocabulary.fit(chosen, settings.most_terms, settings.least_documents)
+    matrix = term_matrix(chosen, vocabulary)
+    return vocabulary, fit_linear(matrix, labels.take(rows), settings.sparse).weights
