@@ -17,6 +17,7 @@ from rubricator.classifier.features.addresses import (
     Bytes,
     Codes,
     host_grams,
+    is_private,
     locate,
     look_up,
     path_grams,
@@ -103,6 +104,9 @@ def grams_of(
 ) -> tuple[int, int, bool, int]:
     """Write a URL's rows. Return where the host's and the path's end, and what `look_up` found."""
     host_start, host_end, path = locate(text, start, end)
+    if is_private(text, host_start, host_end):
+        # In the lists a numeric host means phishing. A router's or an intranet's says nothing.
+        host_start, path = host_end, end
     suffix, shared, code = look_up(text, host_start, host_end, hosts[0], hosts[1], hosts[2])
     of_host = host_grams(text, host_start, suffix, host_end, shared, rows, out)
     return of_host, path_grams(text, path, end, rows, out, of_host), shared, code

@@ -102,6 +102,27 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
 
 
 @inner
+def is_private(text: Bytes, start: int, end: int) -> bool:
+    """Whether the host is an IPv4 address of loopback, of one link or of RFC 1918."""
+    address = part = dots = 0
+    for position in range(start, end):
+        byte = text[position]
+        if byte == _DOT and dots < 3:
+            address, part, dots = address * 256 + part, 0, dots + 1
+        elif 48 <= byte <= 57 and part < 26:
+            part = part * 10 + int(byte) - 48
+        else:
+            return False
+    first, second = address >> 16, address >> 8 & 255
+    return dots == 3 and (
+        first in (10, 127)
+        or (first == 172 and 16 <= second < 32)
+        or (first == 192 and second == 168)
+        or (first == 169 and second == 254)
+    )
+
+
+@inner
 def look_up(
     text: Bytes, start: int, end: int, buckets: Ints, tails: NDArray[np.uint32], codes: Codes
 ) -> tuple[int, bool, int]:

@@ -95,6 +95,16 @@ def test_harmless_address_passes(judge, url):
     assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
 
 
+def test_a_private_address_has_no_topic_but_a_public_one_may(judge):
+    path = ":8080/secure/update/signin.html"
+    networks = ("10.66", "127.0", "169.254", "172.16", "172.31", "192.168")
+    private = [f"http://{network}.{n}.{255 - n}{path}" for network in networks for n in range(256)]
+    public = [f"http://{host}{path}" for host in ("172.32.9.77", "10.0.0.1.verify-account.top")]
+
+    assert {result.topics for result in judge.model.classify_urls(private)} == {()}
+    assert all("phishing" in result.topics for result in judge.model.classify_urls(public))
+
+
 @pytest.mark.parametrize("url", LOGINS)
 def test_login_page_passes(judge, url):
     text = "Email address\n\nPassword\n\nKeep me signed in\n\nForgot your password?"
