@@ -18,10 +18,10 @@ import httpx
 
 from benchmarks.support.isolation import isolate
 from benchmarks.support.table import print_table
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document
-from rubricator.classifier.folder import read_topics
+from rubricator.classifier.model.folder import read_topics
 from rubricator.classifier.result import Evidence, Result
-from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.rows import Correction, Entry, Held, Review
 from rubricator.plugins.store.traffic import DAY

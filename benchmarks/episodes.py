@@ -19,7 +19,7 @@ from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.features.episodes import LONGEST_UNIT
 from rubricator.classifier.features.words import Terms, split_words
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Features
 from rubricator.classifier.training.episodes import Mining, mine_episodes
 from rubricator.classifier.training.own_topics import Training, train_model

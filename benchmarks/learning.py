@@ -15,16 +15,16 @@ from typing import NamedTuple
 
 from benchmarks.support.data import load_mail
 from benchmarks.support.table import print_table
-from rubricator.classifier.background import Background
-from rubricator.classifier.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.background import Background
+from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.model import Model
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.background import mail_background
 from rubricator.classifier.recipe.sources import training_mail
 from rubricator.classifier.result import THREATS, Result
-from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.judge.learning import HAM, SPAM
 
 CORRECTIONS = 50

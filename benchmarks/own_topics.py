@@ -24,9 +24,9 @@ from benchmarks.support.data import load_mail
 from benchmarks.support.table import print_table
 from rubricator.classifier.datasets import Example, load_corpus
 from rubricator.classifier.document import Document
-from rubricator.classifier.evaluation.measures import Counts
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.training.choices import Features
+from rubricator.classifier.training.measures import Counts
 from rubricator.classifier.training.own_topics import Training, train_model
 
 EXAMPLES, MOST_TESTED = 20, 100

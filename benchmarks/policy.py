@@ -16,12 +16,12 @@ import yaml
 
 from benchmarks.support.data import load_mail, load_pages
 from benchmarks.support.table import print_table
-from rubricator.classifier.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document
-from rubricator.classifier.model import Model
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.page import read_page
-from rubricator.classifier.sketch import sketch_of
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.html.page import read_page
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge import Judge, open_judge
 from rubricator.plugins.store import Store
 from rubricator.policies.context import Channel, Context

@@ -15,13 +15,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party
 from rubricator.plugins.mail.delivery.connection import Connection
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.mail.milter.session import Session as MilterSession
+from rubricator.plugins.mail.milter.session import MilterSession as MilterSession
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.session import SmtpSession
@@ -30,6 +29,7 @@ from rubricator.plugins.mail.smtp.transaction import Office
 from rubricator.plugins.mail.spamd.request import RequestError, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.stamping import Stamp
+from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.policies.verdict import Action, Verdict
 
 _VERDICT = Verdict(Action.TAG, topics=("spam",), reference="r1", subject_tag="[é]")
@@ -114,7 +114,7 @@ def _converse(protocol: Callable[[], asyncio.BaseProtocol], data: bytes) -> byte
 def check_smtp(data: bytes) -> None:
     options = SmtpOptions(xforward_from=(ip_network("127.0.0.1"),))
     office = Office(options, _RUNTIME, _Outbox(), Domains(["example.org"]), {})
-    heard = _converse(partial(SmtpSession, office, Crowd(1), "us", None), b"EHLO a\r\n" + data)
+    heard = _converse(partial(SmtpSession, office, Clients(1), "us", None), b"EHLO a\r\n" + data)
     assert _REPLIES.fullmatch(heard), heard
 
 
@@ -139,27 +139,27 @@ def check_milter(data: bytes) -> None:
     """A bar stands for the start of a packet, since a fuzzer seldom gets a length right."""
 
     async def attend(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
-        await MilterSession(MilterOptions(), _RUNTIME, crowd, seat).run(reader, writer)
+        await MilterSession(MilterOptions(), _RUNTIME, clients, slot).run(reader, writer)
 
     *framed, rest = data.split(b"|")
     wire = b"".join(packets.packet(each[:1], each[1:]) for each in framed if each) + rest
-    crowd = Crowd(1)
-    assert packets.split_packets(_converse(crowd.streams(attend, ()), wire))[1] == b""
+    clients = Clients(1)
+    assert packets.split_packets(_converse(clients.streams(attend, ()), wire))[1] == b""
 
 
 def check_spamd(data: bytes) -> None:
     async def attend(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
         with suppress(RequestError):
-            request = await read_request(reader, crowd, seat)
+            request = await read_request(reader, clients, slot)
             "".join([request.context().sender, *request.context().recipients]).encode()
             writer.write(response(request, Stamp(_VERDICT)))
 
-    crowd = Crowd(1)
-    head, _, body = _converse(crowd.streams(attend, ()), data).partition(b"\r\n\r\n")
+    clients = Clients(1)
+    head, _, body = _converse(clients.streams(attend, ()), data).partition(b"\r\n\r\n")
     assert all(int(length) == len(body) for length in re.findall(rb"length: (\d+)", head))
 
 

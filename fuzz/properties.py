@@ -5,8 +5,8 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from rubricator.classifier.document import BLOCK, HEADING, LIST_ITEM, TABLE_CELL, Document
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.page import read_html, read_page
+from rubricator.classifier.reading.html.page import read_html, read_page
+from rubricator.classifier.reading.mail.message import read_mail
 
 _MARKS = BLOCK + HEADING + LIST_ITEM + TABLE_CELL
 _STRAY_CONTROL = re.compile(f"(?![{_MARKS}])[\x00-\x1f\x7f]")

@@ -1,1 +1,1 @@
-"""YAML to policies; topics and circumstances to verdicts."""
+"""YAML to policies; topics and context to verdicts."""

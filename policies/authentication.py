@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from rubricator.policies.context import Authentication
-from rubricator.policies.spelling import domains_of, plain_host
+from rubricator.policies.normalise import domains_of, plain_host
 
 #: Far more than a server writes, even for a message with many signatures.
 MAX_HEADER_BYTES = 16 * 1024

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rubricator.classifier.result import Result
 from rubricator.policies.masks import KeyMasks, numbers
-from rubricator.policies.rule import Rule
+from rubricator.policies.rule import CompiledRule
 from rubricator.policies.verdict import Action
 
 #: Without content, the model's word counts only for a topic that it assigns with this score.
@@ -14,11 +14,11 @@ SURE = 0.98
 NOTHING = Result({})
 
 #: A rule, and the topics for which it matched.
-Match = tuple[Rule, tuple[str, ...]]
+Match = tuple[CompiledRule, tuple[str, ...]]
 
 
 class Content:
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[CompiledRule]) -> None:
         self._rules = rules
         self.rules = bits(rule for rule in rules if rule.reads_content)
         self.for_unread = bits(rule for rule in rules if _suits_unread(rule))
@@ -77,11 +77,11 @@ class Content:
         return None if topics is None else (rule, topics)
 
 
-def bits(rules: Iterable[Rule]) -> int:
+def bits(rules: Iterable[CompiledRule]) -> int:
     return sum(rule.bit for rule in rules)
 
 
-def _suits_unread(rule: Rule) -> bool:
+def _suits_unread(rule: CompiledRule) -> bool:
     """That a document lacks a topic cannot be said of one that nobody read."""
     if rule.when.unread is not None:
         return rule.when.unread

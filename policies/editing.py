@@ -7,7 +7,7 @@ import yaml
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.policies.patterns import parse_address_pattern
-from rubricator.policies.tree import Parser, read_tree
+from rubricator.policies.yaml_tree import Parser, read_tree
 
 
 def with_allow_rule(

@@ -132,11 +132,11 @@ ListName = Annotated[str, _defined("list"), _shown("list name")]
 
 Host = Annotated[str, _parsed(patterns.parse_host), _shown("host")]
 Url = Annotated[patterns.UrlPattern, _parsed(patterns.parse_url_pattern), _shown("URL pattern")]
-Address = Annotated[
+MailAddress = Annotated[
     patterns.Glob, _parsed(patterns.parse_address_pattern), _shown("address pattern")
 ]
 User = Annotated[patterns.Glob, _parsed(patterns.parse_user_pattern), _shown("name pattern")]
-Network = Annotated[
+ClientNetwork = Annotated[
     patterns.Network, _parsed(patterns.parse_network), _shown("IP address or network")
 ]
 

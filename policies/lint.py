@@ -11,7 +11,7 @@ from rubricator.policies.context import Channel
 from rubricator.policies.errors import Problem
 from rubricator.policies.masks import numbers
 from rubricator.policies.policy import Policy
-from rubricator.policies.rule import Rule
+from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schema import Group, Links, Topics
 from rubricator.policies.verdict import Action
 
@@ -33,7 +33,7 @@ def _dead_rules(policy: Policy) -> Iterator[tuple[int, str]]:
             earlier |= rule.bit
 
 
-def _contradiction(rule: Rule) -> str:
+def _contradiction(rule: CompiledRule) -> str:
     if not rule.channels:
         return (
             "no channel meets all its conditions. `host`, `url`, `list` and `unread` are for the "
@@ -50,12 +50,12 @@ def _contradiction(rule: Rule) -> str:
     return ""
 
 
-def _reaches(group: Group, rule: Rule) -> bool:
+def _reaches(group: Group, rule: CompiledRule) -> bool:
     by_mail = Channel.MAIL in rule.channels and (group.recipients or group.senders)
     return bool(group.clients or group.users or by_mail)
 
 
-def _hidden(policy: Policy, rule: Rule, earlier: int) -> str:
+def _hidden(policy: Policy, rule: CompiledRule, earlier: int) -> str:
     cases = {earlier}
     for choices in _indexed_choices(policy, rule):
         cases = {case & choice for case in cases for choice in choices}
@@ -75,9 +75,9 @@ def _hidden(policy: Policy, rule: Rule, earlier: int) -> str:
     return f"{names} decides first. Move it up, or remove it."
 
 
-def _indexed_choices(policy: Policy, rule: Rule) -> Iterator[set[int]]:
+def _indexed_choices(policy: Policy, rule: CompiledRule) -> Iterator[set[int]]:
     """For each condition, the rules that each of this rule's entries would satisfy."""
-    index, when = policy.circumstances, rule.when
+    index, when = policy.scope_index, rule.when
 
     def choices(stating: int, named: Iterable[int]) -> set[int]:
         return {rules | ~stating for rules in named} or {~stating}
@@ -102,11 +102,11 @@ def _indexed_choices(policy: Policy, rule: Rule) -> Iterator[set[int]]:
     yield {kind for kind in (content.for_read, content.for_unread * on_web) if kind & rule.bit}
 
 
-def _hosts(rule: Rule) -> Iterable[str]:
+def _hosts(rule: CompiledRule) -> Iterable[str]:
     return rule.when.host or [url.sample.host for url in rule.when.url]
 
 
-def _takes(earlier: Rule, later: Rule, present: set[str]) -> bool:
+def _takes(earlier: CompiledRule, later: CompiledRule, present: set[str]) -> bool:
     """Whether the conditions that have no index hold for `earlier` whenever they do for `later`."""
     return (
         earlier.when.authenticated in (None, later.when.authenticated)
@@ -136,13 +136,13 @@ def _takes_links(earlier: Links, later: Links | None) -> bool:
     )
 
 
-def _takes_periods(earlier: Rule, later: Rule) -> bool:
+def _takes_periods(earlier: CompiledRule, later: CompiledRule) -> bool:
     outside = (minutes & ~earlier.periods.get(zone, 0) for zone, minutes in later.periods.items())
     return bool(later.periods) and not any(outside)
 
 
 def _list_faults(policy: Policy) -> Iterator[tuple[int, str]]:
-    used = {*policy.circumstances.lists.by_key, *policy.never_decrypt.lists}
+    used = {*policy.scope_index.lists.by_key, *policy.never_decrypt.lists}
     for name, tally in policy.lists.tallies.items():
         line = policy.tree.line_of(("lists", name))
         if tally.skipped:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from rubricator.policies.spelling import HOST, domains_of, locate, plain_host
+from rubricator.policies.normalise import HOST, domains_of, locate, plain_host
 
 #: For all lists together. The whole UT1 collection has about five million.
 MAX_ENTRIES = 20_000_000
@@ -45,7 +45,7 @@ class ListError(Exception):
 
 
 @dataclass(slots=True)
-class Tally:
+class ListCounts:
     entries: int = 0
     skipped: int = 0
     #: As FILE:LINE.
@@ -55,7 +55,7 @@ class Tally:
 class Lists:
     def __init__(self, paths: Mapping[str, Sequence[Path]]) -> None:
         self.names = tuple(paths)
-        self.tallies = {name: Tally() for name in paths}
+        self.tallies = {name: ListCounts() for name in paths}
         #: Whether any entry is narrower than a host.
         self.has_pages = False
         hashes = array("q")
@@ -74,7 +74,7 @@ class Lists:
         if hashes:
             self._arrange(hashes, ends)
 
-    def _read(self, file: Path, hashes: "array[int]", tally: Tally) -> None:
+    def _read(self, file: Path, hashes: "array[int]", tally: ListCounts) -> None:
         size, skipped = len(hashes), tally.skipped
         for number, line in enumerate(_lines(file), 1):
             if plain := _PLAIN_LINE.fullmatch(line):

@@ -14,7 +14,7 @@ from rubricator.policies.lists import ListCache, ListError
 from rubricator.policies.policy import Policy
 from rubricator.policies.presets import NEVER_DECRYPT, preset_text
 from rubricator.policies.schema import VERSION, KeyProblem, NeverDecrypt, PolicyFile
-from rubricator.policies.tree import Node, read_tree
+from rubricator.policies.yaml_tree import Node, read_tree
 
 #: A policy of 10,000 rules takes about 1 MB.
 MAX_FILE_BYTES = 4 * 1024 * 1024
@@ -25,7 +25,7 @@ MAX_PROBLEMS = 20
 _DEFAULT_TOPICS = ("adult", "gambling", "phishing", "spam")
 _TOO_LARGE = f"over {MAX_FILE_BYTES:,} bytes. Keep long lists of hosts in files, under `lists`."
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 def read_policy_text(path: Path) -> str:
@@ -99,13 +99,13 @@ def _usual_closed_hosts() -> tuple[str, ...]:
     return tuple(tree.value["never_decrypt"]["hosts"])
 
 
-def _refuse(faults: Iterable[tuple[Place, str]], tree: Node, name: str) -> None:
+def _refuse(faults: Iterable[tuple[KeyPath, str]], tree: Node, name: str) -> None:
     problems = dict.fromkeys(Problem(name, tree.line_of(place), text) for place, text in faults)
     if problems:
         raise PolicyError(*sorted(problems, key=lambda p: p.line)[:MAX_PROBLEMS]) from None
 
 
-def _outline_faults(data: Any) -> Iterator[tuple[Place, str]]:
+def _outline_faults(data: Any) -> Iterator[tuple[KeyPath, str]]:
     # An empty file is more often an editor caught saving than a wish to allow everything.
     if not data:
         yield (), "the policy is empty. `rubricator policy init` writes one to start from."
@@ -127,8 +127,8 @@ def _names(data: Mapping[str, Any], topics: Iterable[str]) -> Names:
     return names
 
 
-def _fault(error: Mapping[str, Any]) -> tuple[Place, str]:
-    place: Place = error["loc"]
+def _fault(error: Mapping[str, Any]) -> tuple[KeyPath, str]:
+    place: KeyPath = error["loc"]
     if cause := error.get("ctx", {}).get("error"):
         return (*place, cause.key) if isinstance(cause, KeyProblem) else place, str(cause)
     key = next(step for step in reversed(place) if isinstance(step, str))
@@ -140,7 +140,7 @@ def _fault(error: Mapping[str, Any]) -> tuple[Place, str]:
     return place, f"{what} takes keys with values. Write them as `key: value`, indented alike."
 
 
-def _unmet_needs(settings: PolicyFile) -> Iterator[tuple[Place, str]]:
+def _unmet_needs(settings: PolicyFile) -> Iterator[tuple[KeyPath, str]]:
     for number, rule in enumerate(settings.rules):
         if not rule.when:
             continue

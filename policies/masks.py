@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, Protocol, TypeVar
 
+from rubricator.policies.normalise import domains_of
 from rubricator.policies.patterns import Network
-from rubricator.policies.spelling import domains_of
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value", contravariant=True)

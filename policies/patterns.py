@@ -8,7 +8,7 @@ import ipaddress
 import re
 from dataclasses import dataclass
 
-from rubricator.policies.spelling import (
+from rubricator.policies.normalise import (
     HOST,
     Location,
     locate,

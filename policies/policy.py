@@ -13,15 +13,15 @@ from typing import NamedTuple
 from rubricator.classifier.document import Document
 from rubricator.classifier.result import Result
 from rubricator.policies.authentication import read_results
-from rubricator.policies.circumstances import Circumstances
 from rubricator.policies.content import NOTHING, Content, Match, bits, sure_part, with_topics
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import Lists
-from rubricator.policies.rule import Rule
+from rubricator.policies.normalise import domains_of, host_of, plain_host
+from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schema import NeverDecrypt, PolicyFile
-from rubricator.policies.spelling import domains_of, host_of, plain_host
-from rubricator.policies.tree import Node
+from rubricator.policies.scope import ScopeIndex
 from rubricator.policies.verdict import Action, Basis, Verdict
+from rubricator.policies.yaml_tree import Node
 
 
 class Scope(NamedTuple):
@@ -49,29 +49,29 @@ class Policy:
         self.settings, self.lists, self.never_decrypt = settings, lists, never_decrypt
         self.tree, self.text, self.name, self.path = tree, text, name, path
         self.rules = rules = [
-            Rule(settings, number, tree.line_of(("rules", number)))
+            CompiledRule(settings, number, tree.line_of(("rules", number)))
             for number in range(len(settings.rules))
         ]
-        self.circumstances = Circumstances(rules)
+        self.scope_index = ScopeIndex(rules)
         self.content = Content(rules)
         self.trusted_servers = frozenset(name.lower() for name in settings.trusted_servers)
         self._closed_hosts = frozenset(never_decrypt.hosts or ())
         self._list_topics = {name: li.topic for name, li in settings.lists.items() if li.topic}
-        self._reads_host = bool(settings.lists or self.circumstances.hosts.rules) or bool(
-            self.circumstances.urls.rules
+        self._reads_host = bool(settings.lists or self.scope_index.hosts.rules) or bool(
+            self.scope_index.urls.rules
         )
-        self._reads_path = lists.has_pages or bool(self.circumstances.urls.rules)
+        self._reads_path = lists.has_pages or bool(self.scope_index.urls.rules)
 
         self._shadow = bits(rule for rule in rules if rule.shadow)
 
     def scope(self, context: Context, recipient: str = "") -> Scope:
         if context.channel == Channel.MAIL:
-            return Scope(Channel.MAIL, self.circumstances.for_mail(context, recipient))
+            return Scope(Channel.MAIL, self.scope_index.for_mail(context, recipient))
         host = ""
         if self._reads_host:
             host = plain_host(context.host) if context.host else host_of(context.url)
         lists = self.lists.holding(host, context.url)
-        rules = self.circumstances.for_web(context, host, lists)
+        rules = self.scope_index.for_web(context, host, lists)
         listed = self._topics_of(lists) if lists else ()
         return Scope(Channel.WEB, rules, listed, self._reads_path and not context.url)
 
@@ -80,9 +80,9 @@ class Policy:
 
         With `acting`, what is only logged in shadow mode does not count.
         """
-        rules, member = self.circumstances.audience(context, recipient)
+        rules, member = self.scope_index.audience(context, recipient)
         # A rule whose group the recipient is not in may yet be met by the sender's.
-        rules &= member | ~self.circumstances.groups.rules | self.circumstances.sender_groups
+        rules &= member | ~self.scope_index.groups.rules | self.scope_index.sender_groups
         if acting:
             rules &= 0 if self.settings.shadow else ~self._shadow
         return rules, member & rules

@@ -10,7 +10,7 @@ from rubricator.policies.schedule import weekly_minutes
 from rubricator.policies.verdict import Action
 
 
-class Rule:
+class CompiledRule:
     def __init__(self, file: schema.PolicyFile, number: int, line: int) -> None:
         written = file.rules[number]
         self.bit = 1 << number

@@ -68,10 +68,10 @@ def _misplaced(key: str, section: type[Section]) -> str:
 class Group(Section):
     """People or machines that rules can name together. Any one entry suffices."""
 
-    clients: f.AnyNumber[f.Network] = about("Addresses that connect.", ())
+    clients: f.AnyNumber[f.ClientNetwork] = about("Addresses that connect.", ())
     users: f.AnyNumber[f.User] = about("Login names.", ())
-    recipients: f.AnyNumber[f.Address] = about("Envelope recipients.", ())
-    senders: f.AnyNumber[f.Address] = about("Envelope senders or From addresses.", ())
+    recipients: f.AnyNumber[f.MailAddress] = about("Envelope recipients.", ())
+    senders: f.AnyNumber[f.MailAddress] = about("Envelope senders or From addresses.", ())
 
 
 class NamedList(Section):
@@ -145,7 +145,7 @@ class When(Section):
     topics: Topics | None = about("What it is about.", None)
     links: Links | None = about("What it links to.", None)
     group: f.Some[f.GroupName] = about("A name from `groups`.", ())
-    client: f.Some[f.Network] = about("The address that connects.", ())
+    client: f.Some[f.ClientNetwork] = about("The address that connects.", ())
     user: f.Some[f.User] = about("The login name, such as a proxy user's.", ())
     schedule: f.Several[Period] = about("When it arrives.", ())
     host: f.Some[f.Host] = about("Web: this host or a subdomain of it.", ())
@@ -154,10 +154,10 @@ class When(Section):
     unread: f.Switch | None = about(
         "Web: there is no text to read, as in an image, a download or an undecrypted tunnel.", None
     )
-    sender: f.Some[f.Address] = about(
+    sender: f.Some[f.MailAddress] = about(
         "Mail: the envelope sender or the From address. `<>` is the sender of a bounce.", ()
     )
-    recipient: f.Some[f.Address] = about("Mail: the envelope recipient.", ())
+    recipient: f.Some[f.MailAddress] = about("Mail: the envelope recipient.", ())
     authenticated: f.Switch | None = about(
         "Mail: SPF, DKIM or DMARC passed for the domain of the address that `sender` matched "
         "(without `sender`, of the From address).",
@@ -228,7 +228,7 @@ class Example(Section):
     topics: f.AnyNumber[f.TopicName] | None = about("Topics to assume; no model is loaded.", None)
     links: f.AnyNumber[f.TopicName] = about("With `topics`: the topic of each link.", ())
     unread: f.Switch = about("It is an image, a download or a tunnel.", False)
-    client: f.Network | None = about("The address that connects.", None)
+    client: f.ClientNetwork | None = about("The address that connects.", None)
     user: f.Text = about("The login name.", "")
     sender: f.Text = about("The sender's address.", "")
     recipient: f.Text = about("The recipient's address.", "")

@@ -12,7 +12,7 @@ from benchmarks.support.data import load_mail
 from benchmarks.support.table import print_table
 from fuzz.properties import check_document
 from rubricator.classifier.document import Document
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.reading.mail.message import read_mail
 
 
 def read(raw: bytes) -> Document:

@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Callable
 
 from benchmarks.support.table import print_table
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Verdict

@@ -15,8 +15,8 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.classify.timing import COLUMNS, compare, data_folder
 from benchmarks.support.data import Page, load_pages
 from benchmarks.support.table import print_table
+from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.links import PAGE_LINKS, spread
-from rubricator.classifier.reading.page import read_page
 from rubricator.plugins.judge import Judge
 from rubricator.policies.context import Channel, Context
 

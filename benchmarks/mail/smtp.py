@@ -104,15 +104,15 @@ def under_strain(daemon: Daemon) -> None:
             with load.over_smtp(port)() as large:
                 load.on_the_wire(raw)
                 watch(f"30 MB of {name}", partial(large, raw))
-        with ExitStack() as crowd:
-            watch(f"{CROWD:,} clients that stop in mid-message", partial(_stall, port, crowd))
+        with ExitStack() as clients:
+            watch(f"{CROWD:,} clients that stop in mid-message", partial(_stall, port, clients))
     header = ["meanwhile", "s", "CPU s", "a small message: p50 ms", "longest ms", "PSS MB after"]
     print_table(header, rows)
 
 
-def _stall(port: int, crowd: ExitStack) -> None:
+def _stall(port: int, clients: ExitStack) -> None:
     for _ in range(CROWD):
-        client = crowd.enter_context(Client(port))
+        client = clients.enter_context(Client(port))
         client.envelope()
         client.command("DATA")
         client.write(HAM * 10)

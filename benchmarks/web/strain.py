@@ -59,7 +59,7 @@ def fetch(front: filters.Filter, url: str) -> str:
     )
 
 
-def crowd(front: filters.Filter) -> str:
+def clients(front: filters.Filter) -> str:
     """Half say nothing, and half stop in the middle of a request."""
     with ExitStack() as stack:
         clients = [stack.enter_context(connect(front.port)) for _ in range(IDLE_CLIENTS)]
@@ -92,7 +92,7 @@ def main() -> None:
         for url in (small, origin.script(whole(CASINO_PAGE)).url):
             fetch(front, url)
         jobs = {name: partial(fetch, front, origin.script(each).url) for name, each in responses()}
-        jobs[f"{IDLE_CLIENTS:,} idle or slow clients"] = partial(crowd, front)
+        jobs[f"{IDLE_CLIENTS:,} idle or slow clients"] = partial(clients, front)
         print_table(HEADER, [[name, *beside(front, small, job)] for name, job in jobs.items()])
 
 

@@ -8,11 +8,11 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Self
 
+from rubricator.classifier.datasets.inputs import Input, Unreadable
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Input, Unreadable
+from rubricator.classifier.reading.html.markup import read_markup
 from rubricator.classifier.reading.links import Resolver
-from rubricator.classifier.reading.markup import read_markup
 from rubricator.classifier.reading.text import to_utf8
 
 #: Labels that say "none of the topics".

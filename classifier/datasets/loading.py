@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from rubricator.classifier.datasets.example import Corpus, Example, topic_name
+from rubricator.classifier.datasets.inputs import Form, Unreadable, is_maildir, read_inputs
 from rubricator.classifier.datasets.tables import TOPICS, is_table, read_table
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Form, Unreadable, is_maildir, read_inputs
 
 Items = Iterator[Example | Unreadable]
 

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from rubricator.classifier.datasets.example import Example
-from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.charsets import decode, encoding_of
-from rubricator.classifier.reading.inputs import (
+from rubricator.classifier.datasets.inputs import (
     DECOMPRESSORS,
     MAX_DOCUMENT_BYTES,
     Form,
     Input,
     Unreadable,
 )
-from rubricator.classifier.reading.records import record_fields
+from rubricator.classifier.datasets.records import record_fields
+from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.charsets import decode, encoding_of
 
 TOPICS = "topics"
 #: Each field's names, the likeliest first.

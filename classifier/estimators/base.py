@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: Whatever scikit-learn takes: arrays, sparse matrices, lists, data frames.
 MatrixLike = Any

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.estimators.base import Prediction, TopicClassifier, by_sign
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.sparse import Linear
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.sparse import Linear
 
 
 class AdaBoostMH(TopicClassifier):

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import logit
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.estimators.base import Prediction, Seed, TopicClassifier, seed_of
 from rubricator.classifier.estimators.threshold import cut_at
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.ranker import shortlist_size
-from rubricator.classifier.learning.sparse import SparseSettings, fit_linear
-from rubricator.classifier.learning.threshold import fit_threshold
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.ranking.rao_kupper import compare
+from rubricator.classifier.model.ranking.rao_kupper import compare
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.ranker import shortlist_size
+from rubricator.classifier.training.solvers.sparse import SparseSettings, fit_linear
+from rubricator.classifier.training.solvers.threshold import fit_threshold
 
 #: No pair is ever quite certain.
 _DOUBT = 0.01

@@ -9,7 +9,7 @@ from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
 
 from rubricator.classifier.estimators.base import Prediction, TopicClassifier, by_sign
-from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: For distances held at once. scikit-learn's default of 1,024 peaks at several times that.
 _WORKING_MEGABYTES = 64

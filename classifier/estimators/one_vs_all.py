@@ -22,9 +22,9 @@ from rubricator.classifier.estimators.base import (
     by_sign,
     seed_of,
 )
-from rubricator.classifier.evaluation.measures import Counts, ranking_losses
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.sparse import (
+from rubricator.classifier.training.measures import Counts, ranking_losses
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.sparse import (
     Linear,
     SparseSettings,
     fit_linear,

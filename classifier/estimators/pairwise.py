@@ -13,10 +13,10 @@ from rubricator.classifier.estimators.base import (
     TopicClassifier,
     seed_of,
 )
-from rubricator.classifier.learning.dense import fit_dense
-from rubricator.classifier.learning.heads import HeadSettings
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.ranker import DEFAULTS, RankerSettings, fit_ranker
+from rubricator.classifier.training.solvers.dense import fit_dense
+from rubricator.classifier.training.solvers.heads import HeadSettings
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.ranker import DEFAULTS, RankerSettings, fit_ranker
 
 
 class PairwiseClassifier(TopicClassifier):

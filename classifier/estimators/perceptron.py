@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.estimators.base import (
     Prediction,
@@ -15,9 +16,8 @@ from rubricator.classifier.estimators.base import (
     by_sign,
     seed_of,
 )
-from rubricator.classifier.learning.labels import Labels, Rows
-from rubricator.classifier.learning.threshold import best_cuts
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.training.solvers.labels import Labels, Rows
+from rubricator.classifier.training.solvers.threshold import best_cuts
 
 
 class MMP(TopicClassifier):

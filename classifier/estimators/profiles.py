@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
 from rubricator.classifier.estimators.base import Prediction, TopicClassifier, best_only
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.sparse import fit_centroids
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.sparse import fit_centroids
 
 
 class Centroids(TopicClassifier):

@@ -10,10 +10,10 @@ from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.preprocessing import normalize
 from sklearn.utils import Tags, get_tags
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.estimators.base import Prediction, TopicClassifier
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.threshold import fit_threshold
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.threshold import fit_threshold
 
 
 class RelevanceThreshold(MetaEstimatorMixin, TopicClassifier):  # type: ignore[misc]

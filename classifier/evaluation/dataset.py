@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from rubricator.classifier.evaluation.measures import Truth
-from rubricator.classifier.learning.labels import Rows
+from rubricator.classifier.training.measures import Truth
+from rubricator.classifier.training.solvers.labels import Rows
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -15,11 +15,11 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.estimators import Prediction
 from rubricator.classifier.evaluation.dataset import Dataset, Fitted, Split
 from rubricator.classifier.evaluation.trials import Mapper, Outcome
-from rubricator.classifier.learning.labels import Rows
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 from rubricator.classifier.neighbours import Neighbourhood
 from rubricator.classifier.result import Result
 from rubricator.classifier.training.choices import Features
+from rubricator.classifier.training.solvers.labels import Rows
 from rubricator.classifier.training.vectorizer import DocumentVectorizer
 
 #: Documents sent to a worker at once: a tenth of a second's work.

@@ -8,9 +8,9 @@ import numpy as np
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.comparison import Comparison, compare
 from rubricator.classifier.evaluation.dataset import Dataset, Split
-from rubricator.classifier.evaluation.measures import Counts, ranking_losses
-from rubricator.classifier.evaluation.trials import Outcome, Plan, pooled, run_trials
-from rubricator.classifier.learning.labels import Labels
+from rubricator.classifier.evaluation.trials import Outcome, TrialPlan, pooled, run_trials
+from rubricator.classifier.training.measures import Counts, ranking_losses
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: Of a cross-validation, unless the user says otherwise.
 FOLDS = 5
@@ -42,7 +42,7 @@ class Mistake:
     wrongly_given: list[str]
 
 
-def evaluate(data: Dataset, plan: Plan, folds: int | None = None) -> Evaluation:
+def evaluate(data: Dataset, plan: TrialPlan, folds: int | None = None) -> Evaluation:
     """Test on the test rows, and cross-validate if there are none or `folds` is given."""
     tested = run_trials(data, [data.split], plan) if len(data.split.test) else {}
     outcomes = {name: only for name, (only,) in tested.items()}

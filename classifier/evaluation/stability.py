@@ -7,8 +7,8 @@ import numpy as np
 
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.dataset import Dataset, Split
-from rubricator.classifier.evaluation.measures import Values
-from rubricator.classifier.evaluation.trials import Outcome, Plan, mean_costs, run_trials
+from rubricator.classifier.evaluation.trials import Outcome, TrialPlan, mean_costs, run_trials
+from rubricator.classifier.training.measures import Values
 
 SPLITS = 5
 TRAINING_SHARES = (0.2, 0.4, 0.6, 0.8)
@@ -37,7 +37,7 @@ class Stability:
     vocabulary_overlap: float
 
 
-def analyse_stability(data: Dataset, plan: Plan) -> list[Stability]:
+def analyse_stability(data: Dataset, plan: TrialPlan) -> list[Stability]:
     """Uses the training rows only. Gains and losses are against the first candidate."""
     results = []
     for share, topics, splits in _settings(data, plan.seed):

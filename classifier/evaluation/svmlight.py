@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 
+from rubricator.classifier.datasets.inputs import DECOMPRESSORS
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import DECOMPRESSORS
 
 _SNIFFED_BYTES = 65_536
 _ROW = re.compile(r"(?m)\A(?:\s*#.*\n|[-+\d., \t\r]*\n)*\s*[-+\d.,]*[ \t]*(?:qid|\d+):[-+.\d]")

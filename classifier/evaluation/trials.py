@@ -15,16 +15,16 @@ from scipy.sparse import csr_array
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.estimators import Prediction
 from rubricator.classifier.evaluation.dataset import Dataset, Split, View
-from rubricator.classifier.evaluation.measures import Truth, measure
 from rubricator.classifier.evaluation.methods import DEFAULT_METHOD, make_estimator
-from rubricator.classifier.learning.labels import Rows
+from rubricator.classifier.training.measures import Truth, measure
+from rubricator.classifier.training.solvers.labels import Rows
 
 #: Like `map`: lazy and in order, but perhaps in other processes.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class TrialPlan:
     views: Sequence[View]
     methods: Sequence[str] = (DEFAULT_METHOD,)
     seed: int = 0
@@ -66,7 +66,7 @@ def mean_costs(outcomes: Sequence[Outcome]) -> dict[str, float]:
     return {cost: fmean(each.costs[cost] for each in outcomes) for cost in outcomes[0].costs}
 
 
-def run_trials(data: Dataset, splits: Sequence[Split], plan: Plan) -> dict[str, list[Outcome]]:
+def run_trials(data: Dataset, splits: Sequence[Split], plan: TrialPlan) -> dict[str, list[Outcome]]:
     """Each candidate's outcome on each split. All methods share a split's matrices."""
     prepared = plan.map(partial(_vectorise, data, plan.overlap), product(plan.views, splits))
     jobs = ((matrices, method) for matrices in prepared for method in plan.methods)

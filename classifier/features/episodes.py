@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.keys import Ints, Keys, KeyTable, find, finish
 from rubricator.classifier.features.words import Terms
-from rubricator.classifier.ranking.arrays import Floats
 
 #: A unit of more terms is taken in parts of this many: its subsets grow as a power of its length.
 LONGEST_UNIT = 300

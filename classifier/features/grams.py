@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.alphabet import ALPHABET, UNSPACED
 from rubricator.classifier.features.keys import EMPTY, Ints, Keys, extend, finish
 from rubricator.classifier.features.words import Letters, Terms, Words
-from rubricator.classifier.ranking.arrays import Floats
 
 _SPACE = 32
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.alphabet import ALPHABET, UNSPACED
 from rubricator.classifier.features.keys import (
@@ -21,7 +22,6 @@ from rubricator.classifier.features.keys import (
 )
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.words import Letters, Words
-from rubricator.classifier.ranking.arrays import Floats
 
 #: Stands before a piece that begins a word.
 WORD_START = 0x2581

@@ -20,7 +20,7 @@ from rubricator.classifier.result import EvidenceKind
 LONGEST_GRAM = 8
 
 
-class Basis(StrEnum):
+class TermKind(StrEnum):
     WORDS = "words"
     STEMS = "stems"
     GRAMS = "ngrams"
@@ -33,7 +33,7 @@ class Representation:
     pairs: bool = False
     #: Replace links by a term for each of their topics.
     link_topics: bool = True
-    basis: Basis = Basis.WORDS
+    basis: TermKind = TermKind.WORDS
     #: Of the stems.
     language: str = AUTO
     gram_size: int = 3
@@ -49,12 +49,14 @@ class Representation:
             raise ValueError(f"an N-gram must have from 2 to {LONGEST_GRAM} characters")
 
     def terms(self, words: Words, link_topics: Mapping[str, int]) -> Terms:
-        terms = word_terms(words, self.pairs) if self.basis is Basis.WORDS else self._plain(words)
+        terms = (
+            word_terms(words, self.pairs) if self.basis is TermKind.WORDS else self._plain(words)
+        )
         parts = [terms]
         if self.link_topics and link_topics:
             parts.append(_links(link_topics, terms.units.item(-1) + 1 if len(terms.units) else 0))
         if self.episodes:
-            plain = self._plain(words) if self.basis is Basis.WORDS else terms
+            plain = self._plain(words) if self.basis is TermKind.WORDS else terms
             parts.append(self.episodes.found_in(self._led_by_links(plain, link_topics)))
         return _joined(parts) if len(parts) > 1 else terms
 
@@ -63,9 +65,9 @@ class Representation:
         return self._led_by_links(self._plain(words), link_topics)
 
     def _plain(self, words: Words) -> Terms:
-        if self.basis is Basis.STEMS:
+        if self.basis is TermKind.STEMS:
             return stem_terms(words, self.language)
-        if self.basis is Basis.GRAMS:
+        if self.basis is TermKind.GRAMS:
             return gram_terms(words, self.gram_size)
         return whole_words(words)
 
@@ -118,7 +120,7 @@ _SETTINGS: dict[str, Callable[[Any], Any]] = {
     "units": lambda names: tuple(map(Unit, names)),
     "pairs": bool,
     "link_topics": bool,
-    "basis": Basis,
+    "basis": TermKind,
     "language": str,
     "gram_size": int,
 }

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.keys import Ints
 from rubricator.classifier.features.prefetch import AHEAD, prefetch
-from rubricator.classifier.ranking.arrays import Floats, floats
 
 
 class ByteRows(NamedTuple):

@@ -9,9 +9,9 @@ from functools import cache, lru_cache
 import numpy as np
 from publicsuffixlist import PublicSuffixList
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document, MailFacts
 from rubricator.classifier.features.words import Words
-from rubricator.classifier.ranking.arrays import Floats
 
 SIGNS = (
     "a link shows one site and leads to another",

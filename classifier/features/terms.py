@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.alphabet import ALPHABET, UNSPACED
 from rubricator.classifier.features.keys import Ints, Keys, extend, finish, key_of_letters
 from rubricator.classifier.features.words import Letters, Terms, Words
-from rubricator.classifier.ranking.arrays import Floats
 
 #: A longer word also counts as its first letters, which most of its inflected forms share.
 PREFIX = 5

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.keys import Ints, Keys, KeyTable, find, prefetch_keys
 from rubricator.classifier.features.prefetch import prefetch
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.ranking.arrays import Floats, floats
 
 #: Added to a document's squared length, as about two rare words would: a document of a few
 #: words is weak evidence, and must not be stretched to the length of a full one.

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier import document as marks
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.alphabet import (
@@ -36,7 +37,6 @@ from rubricator.classifier.features.keys import (
     key_of_letters,
     letters_of,
 )
-from rubricator.classifier.ranking.arrays import Floats
 
 Letters = NDArray[np.uint32]
 

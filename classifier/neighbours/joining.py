@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rubricator.classifier.arrays import floats
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.ranking.arrays import floats
 
 
 def joined(bags: Sequence[Bag]) -> Bag:

@@ -34,12 +34,12 @@ VERBATIM, CONTENT, ATTRIBUTE = range(3)
 _HEADROOM = 5
 
 Buffers = NDArray[np.uint8]
-Marks = NDArray[np.int64]
+StreamState = NDArray[np.int64]
 
 
 class Streams(NamedTuple):
     buffers: Buffers
-    marks: Marks
+    marks: StreamState
 
     @classmethod
     def for_input(cls, data: bytes, count: int) -> "Streams":
@@ -60,7 +60,7 @@ class Streams(NamedTuple):
 
 
 @inner
-def promise(marks: Marks, stream: int, mark: int) -> None:
+def promise(marks: StreamState, stream: int, mark: int) -> None:
     """Ask for a space or a mark before the next text. The more specific request wins."""
     promised = marks[stream, PROMISED]
     if promised == 0 or promised == SPACE or (mark != SPACE and mark != BLOCK):
@@ -80,7 +80,7 @@ def _copy_plain(buffer: Buffers, length: int, data: bytes, at: int, end: int) ->
 
 @inner
 def write(
-    buffers: Buffers, marks: Marks, stream: int, data: bytes, at: int, end: int, escaping: int
+    buffers: Buffers, marks: StreamState, stream: int, data: bytes, at: int, end: int, escaping: int
 ) -> None:
     length, promised = marks[stream, LENGTH], marks[stream, PROMISED]
     room = buffers.shape[1] - _HEADROOM

@@ -12,8 +12,8 @@ from rubricator.classifier.reading.streams import (
     SPACE,
     VERBATIM,
     Buffers,
-    Marks,
     Streams,
+    StreamState,
     promise,
     write,
 )
@@ -66,7 +66,7 @@ def _starts_item(data: bytes, start: int, end: int) -> bool:
 
 
 @compiled
-def _scan(data: bytes, buffers: Buffers, marks: Marks) -> None:
+def _scan(data: bytes, buffers: Buffers, marks: StreamState) -> None:
     at = 0
     while at < len(data):
         end = find(data, _NEWLINE, at, len(data))

@@ -1,6 +1,6 @@
 """Loading the compiled readers ahead of the first document."""
 
-from rubricator.classifier.reading.page import read_html
+from rubricator.classifier.reading.html.page import read_html
 from rubricator.classifier.reading.text import read_text
 
 

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from rubricator.classifier.background import Background, save_background
+from rubricator.classifier.corrections.background import Background, save_background
+from rubricator.classifier.corrections.sketch import sketch_of, unpack
+from rubricator.classifier.datasets.records import read_record
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.records import read_record
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.sources import training_mail, training_records
-from rubricator.classifier.sketch import sketch_of, unpack
 
 Item = TypeVar("Item")
 

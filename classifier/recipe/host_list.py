@@ -9,10 +9,10 @@ import publicsuffixlist
 
 from rubricator.classifier.features.addresses import FIRST_LISTING, SHARED, SUFFIX
 from rubricator.classifier.features.hosts import HostTable
+from rubricator.classifier.model.url_classifier import UrlClassifier
 from rubricator.classifier.recipe.sources import domain_of
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, URL_TOPICS
 from rubricator.classifier.recipe.url_data import PAGE_SOURCES, LabelledUrl, is_suspect
-from rubricator.classifier.urls import UrlClassifier
 
 #: Log-odds of a listed topic. Ordinary lists err more often, and sites change their subject.
 LISTED_SENSITIVE, LISTED_ORDINARY = 7.0, 2.0

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from string import ascii_lowercase, digits
 
-from rubricator.classifier.recipe.page_data import Page
+from rubricator.classifier.recipe.page_data import LabelledPage
 from rubricator.classifier.recipe.sources import written
 from rubricator.classifier.recipe.topics import BLOCKED
 from rubricator.classifier.recipe.url_data import LabelledUrl
@@ -31,7 +31,9 @@ _PLACE_HOSTS = ("{}", "visit{}", "{}-info", "hotel-{}")
 _TITLED = frozenset({"reddit", "huffpost"})
 
 
-def made_up_urls(real: list[LabelledUrl], pages: list[Page], own_data: Path) -> list[LabelledUrl]:
+def made_up_urls(
+    real: list[LabelledUrl], pages: list[LabelledPage], own_data: Path
+) -> list[LabelledUrl]:
     choose = random.Random(0)
     return [
         *_from_terms(own_data, choose),
@@ -57,7 +59,7 @@ def _places(own_data: Path) -> Iterator[LabelledUrl]:
             yield LabelledUrl(f"{form.format(name)}.{ending}", "", set(), {MADE_UP}, harmless=True)
 
 
-def _from_titles(pages: list[Page], choose: random.Random) -> Iterator[LabelledUrl]:
+def _from_titles(pages: list[LabelledPage], choose: random.Random) -> Iterator[LabelledUrl]:
     """The N-grams of documents' own text carry over to URLs."""
     for page in pages:
         if page.source in _TITLED and not {*page.topics} & {*BLOCKED}:

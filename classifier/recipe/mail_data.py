@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from rubricator.classifier.arrays import floats
 from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
 from rubricator.classifier.features.signs import FREE_MAIL
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.ranking.arrays import floats
 from rubricator.classifier.reading.text import read_text
 from rubricator.classifier.recipe.noise import NOISE, blank_mail
-from rubricator.classifier.recipe.page_data import UNLABELLED, Page
+from rubricator.classifier.recipe.page_data import UNLABELLED, LabelledPage
 from rubricator.classifier.recipe.sources import domain_of, written
 from rubricator.classifier.recipe.topics import SENSITIVE
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: Mail of today counts for more than mail of twenty years ago, and rare kinds for most.
 _WEIGHTS = {
@@ -54,14 +54,16 @@ _WEB_TEXT = {
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class LabelledMessage:
     source: str
     #: ham, spam or phishing.
     label: str
     document: Document
 
 
-def labelled_mail(mail: Iterable[Message], pages: Iterable[Page], own_data: Path) -> list[Message]:
+def labelled_mail(
+    mail: Iterable[LabelledMessage], pages: Iterable[LabelledPage], own_data: Path
+) -> list[LabelledMessage]:
     real = list(mail)
     lines = Counter(
         line
@@ -74,13 +76,13 @@ def labelled_mail(mail: Iterable[Message], pages: Iterable[Page], own_data: Path
     senders = [each.document.mail for each in cleaned if each.label == "ham" and each.document.mail]
     return [
         *cleaned,
-        *(Message(NOISE, "ham", document) for document in blank_mail(senders)),
+        *(LabelledMessage(NOISE, "ham", document) for document in blank_mail(senders)),
         *_written_mail(own_data / "written"),
         *_web_text(pages),
     ]
 
 
-def _cleaned(message: Message, footers: set[str]) -> Message:
+def _cleaned(message: LabelledMessage, footers: set[str]) -> LabelledMessage:
     document, label = message.document, message.label
     mail = document.mail or MailFacts()
     if message.source == "r-lists":
@@ -95,27 +97,27 @@ def _cleaned(message: Message, footers: set[str]) -> Message:
         links=tuple(link for link in document.links if not _SOURCE_MARKS.search(link)),
         mail=replace(mail, sender_name=_SOURCE_MARKS.sub("", mail.sender_name)),
     )
-    return Message(message.source, label, cleaned)
+    return LabelledMessage(message.source, label, cleaned)
 
 
-def _written_mail(folder: Path) -> Iterator[Message]:
+def _written_mail(folder: Path) -> Iterator[LabelledMessage]:
     for label, _, name, subject, body in written(folder, "mail"):
         text = read_text(re.sub(r"\S+\.example\S*", "", body), title=subject)
         document = replace(text, kind=Kind.MAIL, links=(), mail=MailFacts(sender_name=name))
-        yield Message("written-mail", label, document)
+        yield LabelledMessage("written-mail", label, document)
 
 
-def _web_text(pages: Iterable[Page]) -> Iterator[Message]:
+def _web_text(pages: Iterable[LabelledPage]) -> Iterator[LabelledMessage]:
     for number, page in enumerate(pages):
         one_in = _WEB_TEXT.get(page.source)
         if one_in and number % one_in == 0 and not {*page.topics} & {*SENSITIVE}:
             title, text = page.document.title, page.document.text
-            yield Message(
+            yield LabelledMessage(
                 "web-text", "ham", Document(Kind.MAIL, "", title, "", text, mail=MailFacts())
             )
 
 
-def mail_labels(messages: list[Message]) -> Labels:
+def mail_labels(messages: list[LabelledMessage]) -> Labels:
     """Columns for spam, which includes phishing, and for phishing."""
     targets = floats([(each.label != "ham", each.label == "phishing") for each in messages])
     weights = np.repeat(floats([[_WEIGHTS.get(each.source, 1.0)] for each in messages]), 2, axis=1)
@@ -124,7 +126,7 @@ def mail_labels(messages: list[Message]) -> Labels:
     return Labels.of(targets, weights, [_group(each) for each in messages])
 
 
-def _group(message: Message) -> int:
+def _group(message: LabelledMessage) -> int:
     """Ham by its sender's domain: false alarms come from new senders, and so must the cut.
 
     Spammers change their address more often than their subject.

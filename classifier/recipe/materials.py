@@ -5,28 +5,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from rubricator.classifier.cues import read_cues
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document
 from rubricator.classifier.features.lexicon import Lexicon
-from rubricator.classifier.ranking.arrays import Floats
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.model.analysis import analyse
+from rubricator.classifier.model.url_classifier import UrlClassifier
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.made_up_urls import MADE_UP, made_up_urls
-from rubricator.classifier.recipe.mail_data import Message, labelled_mail, mail_labels
+from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail, mail_labels
 from rubricator.classifier.recipe.noise import NOISE, noisy_pages
-from rubricator.classifier.recipe.page_data import Page, labelled_pages
+from rubricator.classifier.recipe.page_data import LabelledPage, labelled_pages
 from rubricator.classifier.recipe.sources import (
     domain_of,
     host_and_path,
     training_mail,
     training_records,
 )
-from rubricator.classifier.recipe.teacher import teacher_lessons
+from rubricator.classifier.recipe.teacher import teacher_teacher_vectors
 from rubricator.classifier.recipe.topic_rubric import topic_labels, with_borrowed_urls
 from rubricator.classifier.recipe.url_data import LabelledUrl, merged_urls
 from rubricator.classifier.recipe.url_model import fit_url_model
 from rubricator.classifier.recipe.word_vectors import crawled_sentences, narrowed, wide_table
 from rubricator.classifier.training.rubrics import Examples, Progress, RubricSettings
-from rubricator.classifier.urls import UrlClassifier
 
 _FOLDS = 5
 
@@ -34,8 +34,8 @@ _FOLDS = 5
 @dataclass(frozen=True, slots=True)
 class Materials:
     urls: list[LabelledUrl]
-    pages: list[Page]
-    messages: list[Message]
+    pages: list[LabelledPage]
+    messages: list[LabelledMessage]
     lexicon: Lexicon
     #: It has seen no training page's site, so the heads learn how far to trust it on new ones.
     url_guesser: UrlClassifier
@@ -53,8 +53,8 @@ class Materials:
     def _examples(
         self, documents: Iterable[Document], meanings: Floats, settings: RubricSettings
     ) -> Examples:
-        cues = (read_cues(each, self.lexicon, [self.url_guesser]) for each in documents)
-        examples = Examples.of(cues, settings)
+        analysis = (analyse(each, self.lexicon, [self.url_guesser]) for each in documents)
+        examples = Examples.of(analysis, settings)
         examples.contexts[:, : meanings.shape[1]] = meanings
         return examples
 
@@ -67,12 +67,14 @@ def gather(
     urls = merged_urls(training_records(data / "urls"))
     pages = list(labelled_pages(training_records(data / "pages"), own_data))
     urls += made_up_urls(urls, pages, own_data)
-    mail = (Message(s, label, read_mail(raw)) for s, label, raw in training_mail(data / "mail"))
+    mail = (
+        LabelledMessage(s, label, read_mail(raw)) for s, label, raw in training_mail(data / "mail")
+    )
     messages = [
         each for each in labelled_mail(mail, pages, own_data) if each.source not in left_out
     ]
     progress("Asking the teacher")
-    wide = wide_table(teacher_lessons(crawled_sentences(pages), cache), pages)
+    wide = wide_table(teacher_teacher_vectors(crawled_sentences(pages), cache), pages)
     progress("Fitting a URL classifier without the pages' sites")
     sites = {domain_of(host_and_path(page.document.url)[0]) for page in pages}
     unseen = [(site := domain_of(each.host)) in sites or _is_spare(site) for each in urls]
@@ -81,7 +83,7 @@ def gather(
     pages = [page for page in with_borrowed_urls(pages, spare) if page.source not in left_out]
     pages += list(noisy_pages(pages))
     blanks = [each.document for each in messages if each.source == NOISE]
-    pages += [Page(NOISE, str(blank.mail), "", (), blank) for blank in blanks]
+    pages += [LabelledPage(NOISE, str(blank.mail), "", (), blank) for blank in blanks]
     progress("Narrowing the word vectors")
     page_set = [page.document for page in pages], topic_labels(pages)
     mail_set = [message.document for message in messages], mail_labels(messages)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rubricator.classifier.document import BLOCK, Document, Kind, MailFacts
-from rubricator.classifier.recipe.page_data import REAL_SITES, TALK, Page
+from rubricator.classifier.recipe.page_data import REAL_SITES, TALK, LabelledPage
 from rubricator.classifier.recipe.topics import SENSITIVE
 
 NOISE = "written-noise"
@@ -28,13 +28,15 @@ def _gibberish(choose: random.Random, words: int) -> str:
     )
 
 
-def noisy_pages(pages: list[Page]) -> Iterator[Page]:
+def noisy_pages(pages: list[LabelledPage]) -> Iterator[LabelledPage]:
     """Pages of nothing have no topic, and padding takes none from a page that has one."""
     choose = random.Random(0)
     for number in range(_BLANKS):
         text = _gibberish(choose, choose.choice((0, 0, 1, 5, 50, 200, 500)))
         url, title = choose.choice(_NEUTRAL_URLS), choose.choice(_NEUTRAL_TITLES)
-        yield Page(NOISE, f"blank {number}", "", (), Document(url=url, title=title, text=text))
+        yield LabelledPage(
+            NOISE, f"blank {number}", "", (), Document(url=url, title=title, text=text)
+        )
     for page in pages:
         sensitive = {*page.topics} & {*SENSITIVE} and page.source not in TALK
         share = 0.15 if sensitive else 0.1 if page.source in REAL_SITES else 0

@@ -15,11 +15,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from rubricator.classifier.datasets.records import read_record
 from rubricator.classifier.document import BLOCK, Document, Kind
 from rubricator.classifier.features.stems import whole_words
 from rubricator.classifier.features.words import split_words
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.records import read_record
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.text import read_text
 from rubricator.classifier.recipe.sources import training_mail, training_records, written
 from rubricator.classifier.training.ordinary import FILE

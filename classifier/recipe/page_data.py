@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.datasets.records import read_record
 from rubricator.classifier.document import Document
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.reading.records import read_record
 from rubricator.classifier.reading.text import read_text
 from rubricator.classifier.recipe.sources import Record, domain_of, host_and_path, written
 from rubricator.classifier.recipe.topics import TOPICS
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: Samples of the web as it is, labelled with all topics in mind.
 REAL_SITES = frozenset(
@@ -39,7 +39,7 @@ _ONE_IN = {"webkb": 10}
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class LabelledPage:
     source: str
     #: Pages of one group are never on both sides of a fold.
     group: str
@@ -48,7 +48,7 @@ class Page:
     document: Document
 
 
-def labelled_pages(records: Iterable[Record], own_data: Path) -> Iterator[Page]:
+def labelled_pages(records: Iterable[Record], own_data: Path) -> Iterator[LabelledPage]:
     for record in records:
         source, topics = record["source"], tuple(record["topics"])
         if zlib.crc32(record["id"].encode()) % _ONE_IN.get(source, 1):
@@ -57,7 +57,7 @@ def labelled_pages(records: Iterable[Record], own_data: Path) -> Iterator[Page]:
             if source != "hplt":
                 continue
             source = UNLABELLED
-        yield Page(source, _group(record), record["lang"], topics, read_record(record))
+        yield LabelledPage(source, _group(record), record["lang"], topics, read_record(record))
     yield from _written_pages(own_data / "written")
 
 
@@ -74,19 +74,19 @@ def _group(record: Record) -> str:
     return str(record["id"])
 
 
-def _written_pages(folder: Path) -> Iterator[Page]:
+def _written_pages(folder: Path) -> Iterator[LabelledPage]:
     for number, (topics, language, title, text) in enumerate(written(folder, "pages")):
         document = read_text(text, title=title)
-        yield Page("written-pages", f"page {number}", language, _topics(topics), document)
+        yield LabelledPage("written-pages", f"page {number}", language, _topics(topics), document)
     for number, (topic, language, listing) in enumerate(written(folder, "terms")):
         terms = listing.split(",")
         # In short runs, so that each term has to carry weight.
         for start in range(0, len(terms), 6):
             document = read_text(",".join(terms[start : start + 12]))
-            yield Page("written-terms", f"terms {number}", language, (topic,), document)
+            yield LabelledPage("written-terms", f"terms {number}", language, (topic,), document)
 
 
-def page_labels(pages: list[Page], doubt: float = 0.3) -> Labels:
+def page_labels(pages: list[LabelledPage], doubt: float = 0.3) -> Labels:
     """A source that gives one label a page denies the others only with the weight `doubt`."""
     targets = floats([[topic in page.topics for topic in TOPICS] for page in pages])
     weights = np.empty_like(targets)
@@ -100,7 +100,9 @@ def page_labels(pages: list[Page], doubt: float = 0.3) -> Labels:
     return Labels.of(targets, weights, [page.group for page in pages])
 
 
-def source_weights(pages: list[Page], of_real: float, of_other: float, power: float) -> Floats:
+def source_weights(
+    pages: list[LabelledPage], of_real: float, of_other: float, power: float
+) -> Floats:
     """A row's weight in a source of 1,000 pages, and how fast it falls as the source grows."""
     sizes = Counter(page.source for page in pages)
     return floats(

@@ -14,27 +14,31 @@ _TOKENS_A_BATCH = 1536
 _LONGEST_SENTENCE = 64
 
 
-class Lessons(NamedTuple):
+class TeacherVectors(NamedTuple):
     pieces: list[str]
     piece_vectors: NDArray[np.float16]
     sentences: list[str]
     sentence_vectors: NDArray[np.float16]
 
 
-def teacher_lessons(sentences: list[str], cache: Path) -> Lessons:
+def teacher_teacher_vectors(sentences: list[str], cache: Path) -> TeacherVectors:
     """This takes most of the recipe's time, so the answers are kept in `cache`."""
     texts, vectors = cache / "teacher.json", cache / "teacher.npz"
     if not (texts.exists() and json.loads(texts.read_bytes())["sentences"] == sentences):
-        lessons = _ask(sentences)
+        teacher_vectors = _ask(sentences)
         cache.mkdir(parents=True, exist_ok=True)
-        np.savez(vectors, pieces=lessons.piece_vectors, sentences=lessons.sentence_vectors)
-        texts.write_text(json.dumps({"pieces": lessons.pieces, "sentences": sentences}))
+        np.savez(
+            vectors,
+            pieces=teacher_vectors.piece_vectors,
+            sentences=teacher_vectors.sentence_vectors,
+        )
+        texts.write_text(json.dumps({"pieces": teacher_vectors.pieces, "sentences": sentences}))
     with np.load(vectors) as arrays:
         pieces = json.loads(texts.read_bytes())["pieces"]
-        return Lessons(pieces, arrays["pieces"], sentences, arrays["sentences"])
+        return TeacherVectors(pieces, arrays["pieces"], sentences, arrays["sentences"])
 
 
-def _ask(sentences: list[str]) -> Lessons:
+def _ask(sentences: list[str]) -> TeacherVectors:
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(TEACHER), AutoModel.from_pretrained(TEACHER)
@@ -42,7 +46,7 @@ def _ask(sentences: list[str]) -> Lessons:
     alone = [[tokenizer.cls_token_id, number, tokenizer.sep_token_id] for number in numbers]
     cut = tokenizer(sentences, truncation=True, max_length=_LONGEST_SENTENCE)["input_ids"]
     pieces = tokenizer.convert_ids_to_tokens(numbers)
-    return Lessons(pieces, _embed(model, alone), sentences, _embed(_quantised(model), cut))
+    return TeacherVectors(pieces, _embed(model, alone), sentences, _embed(_quantised(model), cut))
 
 
 def _quantised(model: Any) -> Any:

@@ -4,15 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.document import Kind
 from rubricator.classifier.features.representation import Representation
-from rubricator.classifier.learning.heads import HeadSettings
-from rubricator.classifier.learning.ranker import RankerSettings
-from rubricator.classifier.learning.sparse import SparseSettings
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.recipe.mail_data import MADE_UP, Message, mail_labels
+from rubricator.classifier.model.rubric import Extra, Rubric
+from rubricator.classifier.recipe.mail_data import MADE_UP, LabelledMessage, mail_labels
 from rubricator.classifier.result import THREATS
-from rubricator.classifier.rubric import Extra, Rubric
 from rubricator.classifier.training.rubrics import (
     Examples,
     Progress,
@@ -20,6 +17,9 @@ from rubricator.classifier.training.rubrics import (
     Stages,
     fit_rubric,
 )
+from rubricator.classifier.training.solvers.heads import HeadSettings
+from rubricator.classifier.training.solvers.ranker import RankerSettings
+from rubricator.classifier.training.solvers.sparse import SparseSettings
 
 SETTINGS = RubricSettings(
     kinds=(Kind.MAIL,),
@@ -48,7 +48,7 @@ SETTINGS = RubricSettings(
 FALSE_ALARMS = (0.0029, 0.0001)
 
 
-def threat_stages(messages: list[Message]) -> Stages:
+def threat_stages(messages: list[LabelledMessage]) -> Stages:
     """What matters in the heads is the rare ham that looks like spam, and real mail above all."""
     labels = mail_labels(messages)
     sources = np.array([message.source for message in messages])
@@ -60,7 +60,7 @@ def threat_stages(messages: list[Message]) -> Stages:
 
 
 def fit_threats(
-    messages: list[Message], examples: Examples, progress: Progress
+    messages: list[LabelledMessage], examples: Examples, progress: Progress
 ) -> tuple[Rubric, Floats]:
     labels = mail_labels(messages)
     real = np.array([message.source not in MADE_UP for message in messages])

@@ -6,23 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from rubricator.classifier.learning.heads import HeadSettings
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.ranker import RankerSettings
-from rubricator.classifier.learning.sparse import SparseSettings
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.model.rubric import Extra, Rubric
 from rubricator.classifier.recipe.noise import NOISE
 from rubricator.classifier.recipe.page_data import (
     REAL_SITES,
     TALK,
     UNLABELLED,
-    Page,
+    LabelledPage,
     page_labels,
     source_weights,
 )
 from rubricator.classifier.recipe.topics import SENSITIVE, TOPICS
 from rubricator.classifier.recipe.url_data import LabelledUrl
-from rubricator.classifier.rubric import Extra, Rubric
 from rubricator.classifier.training.rubrics import (
     Examples,
     Progress,
@@ -30,6 +26,10 @@ from rubricator.classifier.training.rubrics import (
     Stages,
     fit_rubric,
 )
+from rubricator.classifier.training.solvers.heads import HeadSettings
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.ranker import RankerSettings
+from rubricator.classifier.training.solvers.sparse import SparseSettings
 
 SETTINGS = RubricSettings(
     extra=Extra.URL,
@@ -60,7 +60,9 @@ _COUNTER_EXAMPLE = 4.0
 _LEAST_SENSITIVE_CUT = 0.4
 
 
-def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[Page]:
+def with_borrowed_urls(
+    pages: list[LabelledPage], spare: list[LabelledUrl]
+) -> Iterator[LabelledPage]:
     """Most sensitive pages come without a URL, and having one must not pass for harmless.
 
     Some get a URL of their topic and some a harmless one; so do the pages that look like them.
@@ -86,13 +88,13 @@ def with_borrowed_urls(pages: list[Page], spare: list[LabelledUrl]) -> Iterator[
         yield replace(page, document=replace(page.document, url=url, links=tuple(links)))
 
 
-def topic_labels(pages: list[Page]) -> Labels:
+def topic_labels(pages: list[LabelledPage]) -> Labels:
     labels = page_labels(pages)
     weights = source_weights(pages, 2, 1.2, 0.35)[:, None] * _emphasis(pages)
     return labels.reweighted(labels.weights * weights)
 
 
-def _emphasis(pages: list[Page]) -> Floats:
+def _emphasis(pages: list[LabelledPage]) -> Floats:
     emphasis = np.ones((len(pages), len(TOPICS)), np.float32)
     for row, page in enumerate(pages):
         emphasis[row] = _ONLY_SOURCES_OF_A_LANGUAGE.get(page.source, 1)
@@ -103,7 +105,7 @@ def _emphasis(pages: list[Page]) -> Floats:
     return emphasis
 
 
-def topic_stages(pages: list[Page]) -> Stages:
+def topic_stages(pages: list[LabelledPage]) -> Stages:
     """The heads learn what sites are like, and the tuning expects real sites above all."""
     labels = page_labels(pages)
     known = labels.weights.copy()
@@ -121,13 +123,15 @@ def topic_stages(pages: list[Page]) -> Stages:
     return Stages(floats(heads), floats(tuning))
 
 
-def is_harmless(page: Page) -> bool:
+def is_harmless(page: LabelledPage) -> bool:
     """Real, labelled, and of no sensitive topic."""
     unsure = page.source == UNLABELLED or page.source.startswith("written")
     return not (unsure or {*page.topics} & {*SENSITIVE})
 
 
-def fit_topics(pages: list[Page], examples: Examples, progress: Progress) -> tuple[Rubric, Floats]:
+def fit_topics(
+    pages: list[LabelledPage], examples: Examples, progress: Progress
+) -> tuple[Rubric, Floats]:
     rubric, logits = fit_rubric(
         examples, topic_labels(pages), TOPICS, SETTINGS, topic_stages(pages), progress
     )

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.recipe.sources import Record, domain_of, host_and_path
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, URL_TOPICS
+from rubricator.classifier.training.solvers.labels import Labels
 
 #: Lists of games, shops and directories are full of such sites, so they prove nothing harmless.
 _SUSPECT = re.compile(

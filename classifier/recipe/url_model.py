@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from rubricator.classifier.features.hosts import HostTable
-from rubricator.classifier.learning.heads import HeadSettings
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.learning.sparse import SparseSettings
+from rubricator.classifier.model.url_classifier import UrlClassifier
 from rubricator.classifier.recipe.host_list import suffix_codes
 from rubricator.classifier.recipe.made_up_urls import MADE_UP
 from rubricator.classifier.recipe.topics import BLOCKED, URL_TOPICS
 from rubricator.classifier.recipe.url_data import LabelledUrl, balance, url_labels
+from rubricator.classifier.training.solvers.heads import HeadSettings
+from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.sparse import SparseSettings
 from rubricator.classifier.training.urls import UrlSettings, fit_urls
-from rubricator.classifier.urls import UrlClassifier
 
 SETTINGS = UrlSettings(
     rows=260_000,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.document import Document
 from rubricator.classifier.features import alphabet
 from rubricator.classifier.features.keys import KeyTable, key_of, letters_of
@@ -21,10 +22,9 @@ from rubricator.classifier.features.lexicon import (
 )
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.words import split_words
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.recipe.page_data import UNLABELLED, Page
-from rubricator.classifier.recipe.teacher import Lessons
+from rubricator.classifier.recipe.page_data import UNLABELLED, LabelledPage
+from rubricator.classifier.recipe.teacher import TeacherVectors
+from rubricator.classifier.training.solvers.labels import Labels
 
 WIDTH = 64
 SENTENCES = 90_000
@@ -38,7 +38,7 @@ class WideTable(NamedTuple):
     vectors: Floats
 
 
-def crawled_sentences(pages: list[Page]) -> list[str]:
+def crawled_sentences(pages: list[LabelledPage]) -> list[str]:
     sentences = sorted(
         {
             sentence.strip()[: 80 if page.language in ("zh", "ja") else 200]
@@ -65,18 +65,18 @@ def piece_matrix(documents: Iterable[Document], table: KeyTable) -> csr_array:
     return matrix
 
 
-def wide_table(lessons: Lessons, pages: list[Page]) -> WideTable:
-    numbers = _reachable_pieces(lessons.pieces)
+def wide_table(teacher_vectors: TeacherVectors, pages: list[LabelledPage]) -> WideTable:
+    numbers = _reachable_pieces(teacher_vectors.pieces)
     keys = np.array(sorted(numbers), np.uint64)
     table = KeyTable.of(keys)
-    vectors = floats(lessons.piece_vectors[[numbers[key] for key in keys.tolist()]])
+    vectors = floats(teacher_vectors.piece_vectors[[numbers[key] for key in keys.tolist()]])
     crawled = [page for page in pages if page.source == UNLABELLED]
     present = piece_matrix((page.document for page in crawled), table) > 0
     rarities = _rarities(present, [page.language for page in crawled])
     uses = present.sum(axis=0) * rarities
     vectors -= floats(uses @ vectors / uses.sum())
     vectors *= rarities[:, None]
-    return WideTable(table, _in_context(vectors, rarities, table, lessons))
+    return WideTable(table, _in_context(vectors, rarities, table, teacher_vectors))
 
 
 def _reachable_pieces(pieces: list[str]) -> dict[int, int]:
@@ -107,14 +107,16 @@ def _rarities(present: csr_array, languages: list[str]) -> Floats:
     return floats(np.log(1 / (np.max(shares, axis=0) + 0.004)).clip(0.05) ** 0.7)
 
 
-def _in_context(vectors: Floats, rarities: Floats, table: KeyTable, lessons: Lessons) -> Floats:
+def _in_context(
+    vectors: Floats, rarities: Floats, table: KeyTable, teacher_vectors: TeacherVectors
+) -> Floats:
     """Shift the pieces so that their sum over a sentence comes nearer the teacher's vector for it.
 
     Ridge regression on the residuals, by conjugate gradients.
     """
-    targets = floats(lessons.sentence_vectors)
+    targets = floats(teacher_vectors.sentence_vectors)
     targets = _unit(targets - targets.mean(axis=0))
-    design = piece_matrix((Document(text=text) for text in lessons.sentences), table)
+    design = piece_matrix((Document(text=text) for text in teacher_vectors.sentences), table)
     lengths = np.linalg.norm(design @ vectors, axis=1, keepdims=True) + 1
     design = csr_array(design / lengths, dtype=np.float32)
     sums = design @ vectors

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.features.representation import Basis, Representation
+from rubricator.classifier.features.representation import Representation, TermKind
 from rubricator.classifier.features.stems import AUTO
 from rubricator.classifier.features.words import ALL_UNITS, Unit, split_words
 from rubricator.classifier.training.episodes import Mining, mine_episodes
 
 MOST_SINGLE_TERMS = 200_000
 _LINKS, _EPISODES = "+links", "-episodes"
-_BASES = {basis.value: basis for basis in Basis} | {
-    basis.removesuffix("s") + _EPISODES: basis for basis in Basis
+_BASES = {basis.value: basis for basis in TermKind} | {
+    basis.removesuffix("s") + _EPISODES: basis for basis in TermKind
 }
 REPRESENTATIONS = tuple(name + links for links in ("", _LINKS) for name in _BASES)
 PAPER_REPRESENTATIONS = tuple(name for name in REPRESENTATIONS if not name.startswith("word"))

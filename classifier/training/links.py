@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document
 from rubricator.classifier.features.hosts import HostTable
 from rubricator.classifier.features.words import split_words
-from rubricator.classifier.learning.heads import HeadSettings
-from rubricator.classifier.learning.labels import Labels
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.model.url_classifier import UrlClassifier
+from rubricator.classifier.training.solvers.heads import HeadSettings
+from rubricator.classifier.training.solvers.labels import Labels
 from rubricator.classifier.training.urls import UrlSettings, fit_urls
-from rubricator.classifier.urls import UrlClassifier
 
 _RUNS, _RUN_WORDS, _HOST_WORDS = 4, 8, 2
 #: Shorter words are mostly those that URLs leave out.
@@ -26,7 +26,7 @@ _SETTINGS = UrlSettings(
 )
 
 
-class Links(NamedTuple):
+class LinkTopics(NamedTuple):
     classifier: UrlClassifier
     #: For each document, one that never saw it: a page's links are much like its own URL.
     strangers: list[UrlClassifier]
@@ -36,7 +36,7 @@ class Links(NamedTuple):
 
 def fit_links(
     documents: Sequence[Document], labels: Labels, topics: tuple[str, ...], *, crossed: bool = True
-) -> Links:
+) -> LinkTopics:
     """Unless `crossed`, the strangers are the classifier itself."""
     written = [_as_urls(document) for document in documents]
     counts = np.array([len(urls) for urls in written])
@@ -51,7 +51,7 @@ def fit_links(
         stranger = fit_urls(own, labels_of_urls.take(rows), topics, hosts, _SETTINGS)[0]
         for row in held:
             strangers[row] = stranger
-    return Links(classifier, strangers, logits[counts.cumsum() - counts])
+    return LinkTopics(classifier, strangers, logits[counts.cumsum() - counts])
 
 
 def count_link_topics(document: Document, classifier: UrlClassifier) -> dict[str, int]:

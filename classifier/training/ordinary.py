@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.datasets.example import Example, topic_names
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.ranking.arrays import Floats
 
 FILE = Path(__file__).with_name("ordinary.jsonl.xz")
 CREDIT = (

@@ -9,19 +9,19 @@ import numpy as np
 from rubricator.classifier.datasets.example import Example, topics_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.model.storage import Parts
+from rubricator.classifier.model.url_classifier import UrlClassifier
 from rubricator.classifier.neighbours import Neighbourhood
 from rubricator.classifier.result import THREATS
-from rubricator.classifier.storage import Parts
 from rubricator.classifier.training.choices import Features
-from rubricator.classifier.training.lessons import Lessons
 from rubricator.classifier.training.links import fit_links
 from rubricator.classifier.training.ordinary import ordinary_examples
 from rubricator.classifier.training.own_rubric import fit_own_rubric
 from rubricator.classifier.training.quality import Quality, defend_topics, measure_topics
 from rubricator.classifier.training.rubrics import Progress
-from rubricator.classifier.urls import UrlClassifier
+from rubricator.classifier.training.training_set import TrainingSet
 
 #: Pairs of topics grow with the square. A column of more labels is seldom one of topics.
 MOST_TOPICS = 500
@@ -67,8 +67,10 @@ def train_model(
         base = Parts(base.lexicon, (), ())
     progress(f"Preparing {len(examples):,} examples of {len(topics)} topics")
     ordinary = () if training.closed else ordinary_examples()
-    lessons = Lessons.of(examples, ordinary, topics, (*base.topics, *THREATS), base.lexicon)
-    trainer = _Trainer(lessons, base, training, progress)
+    training_set = TrainingSet.of(
+        examples, ordinary, topics, (*base.topics, *THREATS), base.lexicon
+    )
+    trainer = _Trainer(training_set, base, training, progress)
     parts = trainer.fit()
     qualities = [trainer.qualities[topic] for topic in topics]
     replaced = [each.topic for each in qualities if each.topic in base.topics and not each.kept]
@@ -105,27 +107,38 @@ def _check(examples: Sequence[Example], topics: Sequence[str], training: Trainin
 
 class _Trainer:
     def __init__(
-        self, lessons: Lessons, base: Parts, training: Training, progress: Progress
+        self, training_set: TrainingSet, base: Parts, training: Training, progress: Progress
     ) -> None:
-        self.lessons, self.base, self.training, self.progress = lessons, base, training, progress
+        self.training_set, self.base, self.training, self.progress = (
+            training_set,
+            base,
+            training,
+            progress,
+        )
         self.parts = base
         self.qualities: dict[str, Quality] = {}
         self.link_judges: dict[Document, UrlClassifier] = {}
 
     def fit(self) -> Parts:
-        lessons = self.lessons
-        mail, read = lessons.of_kind(Kind.MAIL), ~lessons.of_kind(Kind.URL)
-        of_mail = [t for t in lessons.topics if t in THREATS and mail[lessons.examples_of(t)].all()]
-        general = [topic for topic in lessons.topics if topic not in of_mail]
-        with_text = [topic for topic in general if read[lessons.examples_of(topic)].any()]
+        training_set = self.training_set
+        mail, read = training_set.of_kind(Kind.MAIL), ~training_set.of_kind(Kind.URL)
+        of_mail = [
+            t
+            for t in training_set.topics
+            if t in THREATS and mail[training_set.examples_of(t)].all()
+        ]
+        general = [topic for topic in training_set.topics if topic not in of_mail]
+        with_text = [topic for topic in general if read[training_set.examples_of(topic)].any()]
         self._refuse_known([topic for topic in general if topic not in with_text])
         # The base model's URL classifier has its lists of hosts, which no new one could replace.
         if new := [topic for topic in general if topic not in self.base.topics]:
-            self._fit_urls(lessons.part(np.ones_like(read), new), with_text)
+            self._fit_urls(training_set.part(np.ones_like(read), new), with_text)
         if with_text:
-            self._fit_rubric(lessons.part(read, with_text), (Kind.PAGE, Kind.MAIL))
+            self._fit_rubric(training_set.part(read, with_text), (Kind.PAGE, Kind.MAIL))
         if of_mail:
-            self._fit_rubric(lessons.part(read & (mail | lessons.own), of_mail), (Kind.MAIL,))
+            self._fit_rubric(
+                training_set.part(read & (mail | training_set.own), of_mail), (Kind.MAIL,)
+            )
         return self.parts
 
     def _refuse_known(self, url_topics: Sequence[str]) -> None:
@@ -135,28 +148,40 @@ class _Trainer:
                 "list of the policy, or give the topic another name."
             )
 
-    def _fit_urls(self, lessons: Lessons, with_text: Sequence[str]) -> None:
+    def _fit_urls(self, training_set: TrainingSet, with_text: Sequence[str]) -> None:
         self.progress("Learning to judge URLs")
         crossed = self.training.features.link_topics
-        links = fit_links(lessons.documents, lessons.labels, lessons.topics, crossed=crossed)
-        self.link_judges = dict(zip(lessons.documents, links.strangers, strict=True))
+        links = fit_links(
+            training_set.documents, training_set.labels, training_set.topics, crossed=crossed
+        )
+        self.link_judges = dict(zip(training_set.documents, links.strangers, strict=True))
         classifiers = (*self.parts.url_classifiers, links.classifier)
         self.parts = self.parts._replace(url_classifiers=classifiers)
-        qualities = measure_topics(lessons, links.logits > links.classifier.cuts)
+        qualities = measure_topics(training_set, links.logits > links.classifier.cuts)
         self.qualities |= {each.topic: each for each in qualities if each.topic not in with_text}
 
-    def _fit_rubric(self, lessons: Lessons, kinds: tuple[Kind, ...], contest: bool = True) -> None:
+    def _fit_rubric(
+        self, training_set: TrainingSet, kinds: tuple[Kind, ...], contest: bool = True
+    ) -> None:
         features, neighbours = self.training.features, self.training.neighbours
         rubric, assigned = fit_own_rubric(
-            lessons, kinds, self.base, self.link_judges, features, neighbours, self.progress
+            training_set, kinds, self.base, self.link_judges, features, neighbours, self.progress
         )
-        self.qualities |= {each.topic: each for each in measure_topics(lessons, assigned)}
+        self.qualities |= {each.topic: each for each in measure_topics(training_set, assigned)}
         kept = {}
-        if contest and not self.training.replace and set(lessons.topics) & set(self.base.topics):
+        if (
+            contest
+            and not self.training.replace
+            and set(training_set.topics) & set(self.base.topics)
+        ):
             self.progress("Comparing with the base model")
-            kept = {each.topic: each for each in defend_topics(lessons, assigned, Model(self.base))}
+            kept = {
+                each.topic: each for each in defend_topics(training_set, assigned, Model(self.base))
+            }
             self.qualities |= kept
         if not kept:
             self.parts = self.parts._replace(rubrics=(*self.parts.rubrics, rubric))
-        elif rest := [topic for topic in lessons.topics if topic not in kept]:
-            self._fit_rubric(lessons.part(np.ones_like(lessons.own), rest), kinds, contest=False)
+        elif rest := [topic for topic in training_set.topics if topic not in kept]:
+            self._fit_rubric(
+                training_set.part(np.ones_like(training_set.own), rest), kinds, contest=False
+            )

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rubricator.classifier.evaluation.measures import Counts
-from rubricator.classifier.model import Model
-from rubricator.classifier.training.lessons import Lessons, Mask
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.training.measures import Counts
+from rubricator.classifier.training.training_set import Mask, TrainingSet
 
 #: With fewer examples a topic is named as needing more.
 ENOUGH_EXAMPLES = 20
@@ -32,32 +32,38 @@ class Quality:
         return self.examples < ENOUGH_EXAMPLES
 
 
-def measure_topics(lessons: Lessons, assigned: Mask) -> list[Quality]:
-    truth, known, own = lessons.labels.targets > 0, lessons.labels.weights > 0, lessons.own
+def measure_topics(training_set: TrainingSet, assigned: Mask) -> list[Quality]:
+    truth, known, own = (
+        training_set.labels.targets > 0,
+        training_set.labels.weights > 0,
+        training_set.own,
+    )
     counts = Counts.of(truth[own], (assigned & known)[own])
     negatives = (known & ~truth)[~own]
     alarms = (assigned[~own] & negatives).sum(axis=0) / negatives.sum(axis=0).clip(1)
     columns = (counts.true, counts.precision, counts.recall, counts.f1, alarms)
-    rows = zip(lessons.topics, *(column.tolist() for column in columns), strict=True)
+    rows = zip(training_set.topics, *(column.tolist() for column in columns), strict=True)
     qualities = [Quality(*row) for row in rows]
     return [replace(each, false_alarms=None) for each in qualities] if own.all() else qualities
 
 
-def defend_topics(lessons: Lessons, assigned: Mask, model: Model) -> list[Quality]:
+def defend_topics(training_set: TrainingSet, assigned: Mask, model: Model) -> list[Quality]:
     """The model's own figures, for those of its topics that the new fit should not take over.
 
     Twenty examples show one corner of a topic. So a fit must do clearly better on them, and also
     still find most of what the model finds in the ordinary sample.
     """
-    truth = lessons.labels.targets > 0
-    asked = lessons.own | truth.any(axis=1)
+    truth = training_set.labels.targets > 0
+    asked = training_set.own | truth.any(axis=1)
     theirs = np.zeros_like(assigned)
     for row in np.flatnonzero(asked):
-        found = model.classify(lessons.documents[row]).topics
-        theirs[row] = [topic in found for topic in lessons.topics]
-    elsewhere = truth & ~lessons.own[:, None]
+        found = model.classify(training_set.documents[row]).topics
+        theirs[row] = [topic in found for topic in training_set.topics]
+    elsewhere = truth & ~training_set.own[:, None]
     narrower = (assigned & elsewhere).sum(axis=0) < LEAST_BREADTH * (theirs & elsewhere).sum(axis=0)
-    pairs = zip(measure_topics(lessons, theirs), measure_topics(lessons, assigned), strict=True)
+    pairs = zip(
+        measure_topics(training_set, theirs), measure_topics(training_set, assigned), strict=True
+    )
     return [
         replace(old, kept=True, false_alarms=None)
         for (old, new), narrow in zip(pairs, narrower, strict=True)

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from rubricator.classifier.cues import Cues
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.document import Kind
 from rubricator.classifier.features.representation import Representation
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.learning.labels import Labels, Rows
-from rubricator.classifier.learning.ranker import RankerSettings, fit_ranker
-from rubricator.classifier.learning.sparse import SparseSettings, fit_linear
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.rubric import Extra, Rubric, context_of, count_terms
+from rubricator.classifier.model.analysis import Analysis
+from rubricator.classifier.model.rubric import Extra, Rubric, context_of, count_terms
+from rubricator.classifier.training.solvers.labels import Labels, Rows
+from rubricator.classifier.training.solvers.ranker import RankerSettings, fit_ranker
+from rubricator.classifier.training.solvers.sparse import SparseSettings, fit_linear
 
 #: Told what is about to be done.
 Progress = Callable[[str], None]
@@ -42,9 +42,9 @@ class Examples(NamedTuple):
     contexts: Floats
 
     @classmethod
-    def of(cls, cues: Iterable[Cues], settings: RubricSettings) -> "Examples":
+    def of(cls, analysis: Iterable[Analysis], settings: RubricSettings) -> "Examples":
         bags, contexts = [], []
-        for each in cues:
+        for each in analysis:
             # The arrays are views of buffers as long as the text.
             keys, firsts, counts = count_terms(each, settings.representation).bag
             bags.append(Bag(keys.copy(), firsts.copy(), counts.copy()))

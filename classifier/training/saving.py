@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rubricator.classifier.disk import sync
 from rubricator.classifier.errors import InputError, ModelError
-from rubricator.classifier.folder import DESCRIPTION, SHIPPED, read_description
+from rubricator.classifier.model.folder import DESCRIPTION, SHIPPED, read_description
 from rubricator.classifier.training.card import CARD, NOTICE, card_of, notice_of
 from rubricator.classifier.training.own_topics import Trained
 

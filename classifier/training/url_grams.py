@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.features.addresses import MOST_GRAMS, Addresses, Bytes, Codes
 from rubricator.classifier.features.hosts import HostTable
 from rubricator.classifier.features.keys import Ints
-from rubricator.classifier.ranking.arrays import Floats
-from rubricator.classifier.urls import gram_weight, grams_of
+from rubricator.classifier.model.url_classifier import gram_weight, grams_of
 
 
 def gram_matrix(urls: Sequence[str], hosts: HostTable, rows: int) -> csr_array:

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.features.hosts import HostTable
-from rubricator.classifier.learning.heads import HeadSettings, fit_heads
-from rubricator.classifier.learning.labels import Labels, Rows
-from rubricator.classifier.learning.sparse import SparseSettings, fit_linear
-from rubricator.classifier.ranking.arrays import Floats, floats
+from rubricator.classifier.model.url_classifier import SHAPE_INPUTS, UrlClassifier, summed_grams
+from rubricator.classifier.training.solvers.heads import HeadSettings, fit_heads
+from rubricator.classifier.training.solvers.labels import Labels, Rows
+from rubricator.classifier.training.solvers.sparse import SparseSettings, fit_linear
 from rubricator.classifier.training.url_grams import gram_matrix
-from rubricator.classifier.urls import SHAPE_INPUTS, UrlClassifier, summed_grams
 
 #: Log-odds bounds that bound nothing.
 UNBOUNDED = 100.0

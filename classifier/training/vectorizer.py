@@ -14,13 +14,13 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.features.stems import AUTO
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import ALL_UNITS, Bag, bag_of, split_words
-from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.neighbours import Neighbourhood
 from rubricator.classifier.neighbours.joining import joined
-from rubricator.classifier.neighbours.trust import guess_topics, surroundings
 from rubricator.classifier.training.choices import Features, most_terms
 from rubricator.classifier.training.links import count_link_topics, fit_links
+from rubricator.classifier.training.neighbour_trust import guess_topics, surroundings
 from rubricator.classifier.training.rubrics import term_matrix
+from rubricator.classifier.training.solvers.labels import Labels
 
 
 class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from rubricator.classifier.corrections import Corrections
+from rubricator.classifier.corrections.corrections import Corrections
+from rubricator.classifier.datasets.inputs import Form, Input, Unreadable
 from rubricator.classifier.errors import RubricatorError
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.reading.inputs import Form, Input, Unreadable
+from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context

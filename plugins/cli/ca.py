@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rubricator.plugins.cli.flags import ConfigFlag, StateFlag
-from rubricator.plugins.runtime.settings import load_settings
+from rubricator.plugins.settings.loading import load_settings
 
 app = typer.Typer()
 

@@ -13,7 +13,7 @@ from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, Po
 from rubricator.plugins.cli.parallel import Cluster, Workers, open_pool
 from rubricator.plugins.cli.verdict_lines import as_json, as_text
 from rubricator.plugins.printable import printable
-from rubricator.plugins.runtime.settings import load_settings
+from rubricator.plugins.settings.loading import load_settings
 from rubricator.policies.verdict import Action
 
 if TYPE_CHECKING:
@@ -49,10 +49,10 @@ def classify(
     """Name the topics of pages, mail and URLs, and what the policy would do with them."""
     # No BLAS is used here, and NumPy would start a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rubricator.classifier.reading.inputs import read_inputs
+    from rubricator.classifier.datasets.inputs import read_inputs
     from rubricator.plugins.cli import batches
+    from rubricator.plugins.daemon.compiling import announce_compiling
     from rubricator.plugins.judge import Judge
-    from rubricator.plugins.runtime.compiling import announce_compiling
 
     if sys.stderr.isatty():
         announce_compiling(partial(typer.echo, err=True))

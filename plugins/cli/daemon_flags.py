@@ -11,17 +11,17 @@ from typing import Annotated, Any, get_type_hints
 import typer
 
 from rubricator.plugins.cli.flags import ConfigFlag
-from rubricator.plugins.runtime.address import Address, Network
-from rubricator.plugins.runtime.frontends import FRONT_ENDS
-from rubricator.plugins.runtime.plan import SERVED
-from rubricator.plugins.runtime.settings import (
+from rubricator.plugins.daemon.frontends import FRONT_ENDS
+from rubricator.plugins.daemon.plan import SERVED
+from rubricator.plugins.net.address import Address, Network
+from rubricator.plugins.settings.loading import (
     Sources,
     from_flag,
     gather,
     options_of,
     variable_name,
 )
-from rubricator.plugins.runtime.values import is_list, item_type
+from rubricator.plugins.settings.values import is_list, item_type
 
 _METAVARS = {Address: "H:P", Path: "PATH", int: "N", float: "N", Network: "NETWORK", str: "TEXT"}
 #: The settings of `smtp` that say where released mail goes.

@@ -3,13 +3,13 @@
 import typer
 
 from rubricator.plugins.cli.daemon_flags import app_with, flags_of
-from rubricator.plugins.runtime.plan import make_plan
-from rubricator.plugins.runtime.settings import Sources
+from rubricator.plugins.daemon.plan import make_plan
+from rubricator.plugins.settings.loading import Sources
 
 
 def doctor(sources: Sources) -> None:
     plan = make_plan("serve", sources)
-    from rubricator.plugins.runtime.checkup import examine
+    from rubricator.plugins.daemon.checkup import examine
 
     healthy = True
     for finding in examine(plan):

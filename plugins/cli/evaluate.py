@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED, read_topics
+from rubricator.classifier.model.folder import SHIPPED, read_topics
 from rubricator.plugins.cli import corpus_flags as flags
 from rubricator.plugins.cli.parallel import Cluster, Workers, open_pool
 
@@ -86,7 +86,7 @@ def evaluate(
     from rubricator.classifier.evaluation.documents import try_model
     from rubricator.classifier.evaluation.methods import DEFAULT_METHOD, make_estimator
     from rubricator.classifier.evaluation.stability import analyse_stability
-    from rubricator.classifier.evaluation.trials import Plan
+    from rubricator.classifier.evaluation.trials import TrialPlan
     from rubricator.classifier.training.choices import Features
     from rubricator.plugins.cli.evaluation_inputs import Files, Variants, names_in
     from rubricator.plugins.cli.evaluation_tables import as_record, print_tables
@@ -110,7 +110,7 @@ def evaluate(
     with open_pool(workers, cluster) as pool:
         if train:
             data, views = files.for_methods(variants)
-            plan = Plan(views, methods, seed, pool.map)
+            plan = TrialPlan(views, methods, seed, pool.map)
             evaluation = report.evaluate(data, plan, folds)
             splits = analyse_stability(data, plan) if stability else []
         else:

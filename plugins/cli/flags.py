@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rubricator.plugins.runtime.settings import Settings
+from rubricator.plugins.settings.loading import Settings
 
 _HELP = {each.name: each.metadata["help"] for each in fields(Settings)}
 

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED, read_topics
+from rubricator.classifier.model.folder import SHIPPED, read_topics
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, StateFlag
 from rubricator.plugins.printable import printable
-from rubricator.plugins.runtime.settings import load_settings
+from rubricator.plugins.settings.loading import load_settings
 from rubricator.plugins.store import Store
 from rubricator.plugins.wording import counted, local_minute
 from rubricator.policies.errors import unknown
 
 if TYPE_CHECKING:
-    from rubricator.plugins.judge.learning import Labels
+    from rubricator.plugins.judge.learning import TopicLabels
 
 app = typer.Typer()
 
-Topics = list[str] | None
+TopicsFlag = list[str] | None
 
 
 @app.command()
@@ -32,8 +32,10 @@ def learn(
     ] = None,
     spam: Annotated[bool, typer.Option("--spam", help="It is spam.")] = False,
     ham: Annotated[bool, typer.Option("--ham", help="It is neither spam nor phishing.")] = False,
-    topic: Annotated[Topics, typer.Option(metavar="T", help="It is on this topic.")] = None,
-    not_topic: Annotated[Topics, typer.Option(metavar="T", help="It is not on this topic.")] = None,
+    topic: Annotated[TopicsFlag, typer.Option(metavar="T", help="It is on this topic.")] = None,
+    not_topic: Annotated[
+        TopicsFlag, typer.Option(metavar="T", help="It is not on this topic.")
+    ] = None,
     reference: Annotated[
         list[str] | None,
         typer.Option(metavar="REF", help="Correct the logged decision with this reference."),
@@ -56,7 +58,7 @@ def learn(
             "Give --spam, --ham, --topic T or --not-topic T with an INPUT or a --reference; "
             "or --list; or --undo N."
         )
-    labels: Labels = {}
+    labels: TopicLabels = {}
     if labelled:
         labels = _labels(
             spam, ham, topic or [], not_topic or [], read_topics(settings.model or SHIPPED)
@@ -72,7 +74,7 @@ def learn(
 
 def _labels(
     spam: bool, ham: bool, yes: list[str], no: list[str], known: tuple[str, ...]
-) -> "Labels":
+) -> "TopicLabels":
     from rubricator.plugins.judge.learning import HAM, SPAM
 
     valid = {name.lower(): name for name in known}
@@ -88,8 +90,8 @@ def _labels(
     return labels
 
 
-def _learn(store: Store, labels: "Labels", inputs: list[str], references: list[str]) -> None:
-    from rubricator.classifier.reading.inputs import Unreadable, read_inputs
+def _learn(store: Store, labels: "TopicLabels", inputs: list[str], references: list[str]) -> None:
+    from rubricator.classifier.datasets.inputs import Unreadable, read_inputs
     from rubricator.plugins.judge import learning
 
     batches = [learning.correct_entry(store.log.get(each), labels) for each in references]

@@ -14,7 +14,7 @@ import typer
 from rubricator.classifier.errors import RubricatorError
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 Workers = Annotated[int, typer.Option(min=1, help="Processes to use on this machine.")]
 Cluster = Annotated[
@@ -32,12 +32,14 @@ class Pool:
     executor: Executor | None = None
     workers: int = 1
 
-    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    def map(
+        self, function: Callable[[Item], Returned], items: Iterable[Item]
+    ) -> Iterator[Returned]:
         """Outcomes in the items' order. Items are drawn only a little ahead of them."""
         if self.executor is None:
             yield from map(function, items)
             return
-        running: deque[Future[Outcome]] = deque()
+        running: deque[Future[Returned]] = deque()
         for item in items:
             running.append(self.executor.submit(function, item))
             while running and (running[0].done() or len(running) > self.workers * AHEAD_PER_WORKER):

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED, read_topics
+from rubricator.classifier.model.folder import SHIPPED, read_topics
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, ModelFlag, StateFlag
 from rubricator.plugins.printable import printable
-from rubricator.plugins.runtime.settings import load_settings
+from rubricator.plugins.settings.loading import load_settings
 from rubricator.plugins.wording import counted, local_minute
 from rubricator.policies.errors import unknown
 from rubricator.policies.presets import PRESETS, preset_text
 
 if TYPE_CHECKING:
-    from rubricator.classifier.model import Model
-    from rubricator.plugins.judge.replay import Change, Difference
+    from rubricator.classifier.model.model import Model
+    from rubricator.plugins.judge.replay import Change, PolicyDifference
 
 app = typer.Typer(help="Write, check and compare policies.", no_args_is_help=True)
 
@@ -63,7 +63,7 @@ def check(
 
     @cache
     def loaded() -> "Model":
-        from rubricator.classifier.model import Model
+        from rubricator.classifier.model.model import Model
 
         return Model.load(folder)
 
@@ -128,7 +128,7 @@ def diff(
         typer.echo(printable(line))
 
 
-def _describe(difference: "Difference") -> list[str]:
+def _describe(difference: "PolicyDifference") -> list[str]:
     if not difference.total:
         return ["The log has no decisions to replay."]
     lines = [f"{difference.changed:,} of {counted(difference.total, 'verdict')} would change."]

@@ -12,7 +12,7 @@ import typer
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, StateFlag
 from rubricator.plugins.printable import printable
-from rubricator.plugins.runtime.settings import build, from_flag, gather, load_settings
+from rubricator.plugins.settings.loading import build, from_flag, gather, load_settings
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import UnavailableError
 from rubricator.plugins.store.options import LONGEST_DAYS
@@ -85,8 +85,8 @@ def release(
     database: DatabaseFlag = None,
 ) -> None:
     """Send messages to their recipients, through the next hop of the daemon that held them."""
+    from rubricator.plugins.mail.quarantine.release import release as release_one
     from rubricator.plugins.mail.smtp.options import SmtpOptions
-    from rubricator.plugins.store.release import release as release_one
 
     flags = {"relay": relay, "maildir": maildir}
     sources = gather(config, {("smtp", k): from_flag(k, v) for k, v in flags.items() if v})
@@ -174,7 +174,7 @@ def _line(held: Held) -> str:
 
 
 def _description(held: Held, message: bytes) -> Iterator[str]:
-    from rubricator.plugins.store.preview import preview
+    from rubricator.plugins.mail.quarantine.preview import preview
 
     shown = preview(message)
     since, until = local_minute(held.time), local_minute(held.expires)

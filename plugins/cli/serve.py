@@ -3,14 +3,14 @@
 import typer
 
 from rubricator.plugins.cli.daemon_flags import app_with, flags_of
-from rubricator.plugins.runtime.plan import make_plan
-from rubricator.plugins.runtime.settings import Sources
+from rubricator.plugins.daemon.plan import make_plan
+from rubricator.plugins.settings.loading import Sources
 
 
 def app_for(command: str, summary: str) -> typer.Typer:
     def serve(sources: Sources) -> None:
         plan = make_plan(command, sources)
-        from rubricator.plugins.runtime.daemon import run_daemon
+        from rubricator.plugins.daemon.daemon import run_daemon
 
         run_daemon(plan)
 

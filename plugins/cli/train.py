@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED, read_description
+from rubricator.classifier.model.folder import SHIPPED, read_description
 from rubricator.plugins.cli import corpus_flags as flags
 from rubricator.plugins.printable import printable
 

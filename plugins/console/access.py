@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.console.files import replace_file
 from rubricator.plugins.console.options import ConsoleOptions
+from rubricator.plugins.files import replace_file
 
 TOKEN_FILE = "console-token"
 #: Long enough that guessing needs no rate limit.
@@ -50,8 +50,8 @@ class Access:
         except ValueError:
             return False
 
-    def is_token(self, given: str) -> bool:
-        return _same(given.strip(), self._token)
+    def is_token(self, params: str) -> bool:
+        return _same(params.strip(), self._token)
 
     def new_session(self) -> str:
         session = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(8)}"
@@ -66,8 +66,8 @@ class Access:
         """What a form must carry to show that it came from one of this session's pages."""
         return self._sign(f"form {cookie}")
 
-    def is_form_key(self, cookie: str, given: str) -> bool:
-        return _same(given, self.form_key(cookie))
+    def is_form_key(self, cookie: str, params: str) -> bool:
+        return _same(params, self.form_key(cookie))
 
     def _sign(self, text: str) -> str:
         return hmac.digest(self._token.encode(), text.encode(errors="replace"), "sha256").hex()

@@ -16,12 +16,12 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.console import guards, metrics
 from rubricator.plugins.console.access import SESSION_SECONDS, Access
 from rubricator.plugins.console.console import Answer, Console, RefusedError
-from rubricator.plugins.console.given import Given
 from rubricator.plugins.console.pages import Pages
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.routes import ROUTES, Route
 from rubricator.plugins.mail.limits import MAX_MESSAGE_MEGABYTES
+from rubricator.plugins.mail.quarantine.release import NotDeliveredError
 from rubricator.plugins.store.errors import ConflictError, NotFoundError, UnavailableError
-from rubricator.plugins.store.release import NotDeliveredError
 
 log = logging.getLogger(__name__)
 
@@ -68,13 +68,13 @@ class _Site:
         threads.submit(self._pages.compile)
 
     async def answer(self, route: Route, request: web.Request) -> web.Response:
-        given = await Given.read(request)
-        request[_BACK] = _own_path(given.text("back"))
-        return await self._in_thread(partial(self._respond, route, request, given))
+        params = await Params.read(request)
+        request[_BACK] = _own_path(params.text("back"))
+        return await self._in_thread(partial(self._respond, route, request, params))
 
     async def log_in(self, request: web.Request) -> web.Response:
-        given = await Given.read(request.clone(client_max_size=LARGEST_LOGIN))
-        token, back = given.text("token"), _own_path(given.text("back"))
+        params = await Params.read(request.clone(client_max_size=LARGEST_LOGIN))
+        token, back = params.text("token"), _own_path(params.text("back"))
         if not self._access.is_token(token):
             return self._login_page(back, "That is not the console's token." if token else "")
         response = _redirect(back)
@@ -122,13 +122,13 @@ class _Site:
         if not self._access.is_session(request.cookies.get(self._access.cookie, "")):
             return web.Response(text=problem, status=status, headers=headers)
         answer = {"error": problem, "back": request.get(_BACK, "/")}
-        page = partial(self._page, request, "problem", answer, Given({}), status)
+        page = partial(self._page, request, "problem", answer, Params({}), status)
         return await self._in_thread(page)
 
-    def _respond(self, route: Route, request: web.Request, given: Given) -> web.Response:
+    def _respond(self, route: Route, request: web.Request, params: Params) -> web.Response:
         status = 200
         try:
-            answer = route.view(self._console, given)
+            answer = route.view(self._console, params)
         except RefusedError as refusal:
             status, answer = _status(refusal.__cause__), refusal.answer | {"error": str(refusal)}
         if isinstance(answer, bytes):
@@ -139,18 +139,18 @@ class _Site:
         if guards.is_api(request):
             return web.json_response(answer, status=status)
         if "done" not in answer:
-            return self._page(request, route.template, answer, given, status)
+            return self._page(request, route.template, answer, params, status)
         response = _redirect(request[_BACK])
         notice = quote(answer["done"][:LONGEST_NOTICE], safe="", errors="replace")
         response.set_cookie(_NOTICE, notice, max_age=60, httponly=True, samesite="Strict")
         return response
 
     def _page(
-        self, request: web.Request, template: str, answer: Answer, given: Given, status: int
+        self, request: web.Request, template: str, answer: Answer, params: Params, status: int
     ) -> web.Response:
         notice = unquote(request.cookies.get(_NOTICE, ""))
         form_key = self._access.form_key(request.cookies.get(self._access.cookie, ""))
-        around = {"url": request.rel_url, "given": given, "form_key": form_key, "notice": notice}
+        around = {"url": request.rel_url, "params": params, "form_key": form_key, "notice": notice}
         response = _html(self._pages.framed(template, answer, around), status)
         if notice:
             response.del_cookie(_NOTICE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.console.policy_file import PolicyFile
+from rubricator.plugins.console.policy_file import EditedPolicy
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
@@ -36,9 +36,9 @@ class Console:
         return self.runtime.store
 
     @property
-    def policy_file(self) -> PolicyFile:
+    def policy_file(self) -> EditedPolicy:
         path = self.judge.policy_file or self.runtime.state / "policy.yaml"
-        return PolicyFile(path, self.judge.policy.text)
+        return EditedPolicy(path, self.judge.policy.text)
 
     def catch_up(self) -> None:
         """Write this worker's latest decisions, so that they can be read at once."""

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Middleware
 
 from rubricator.plugins.console.access import Access
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 
 HEADERS = {
     # The console has no script at all.
@@ -64,7 +64,7 @@ async def _require_session(access: Access, request: web.Request) -> None:
             text="Send the console's token as `Authorization: Bearer TOKEN`.",
             headers={"WWW-Authenticate": "Bearer"},
         )
-    if not reads and not access.is_form_key(cookie, (await Given.read(request)).text("form_key")):
+    if not reads and not access.is_form_key(cookie, (await Params.read(request)).text("form_key")):
         raise web.HTTPForbidden(
             text="This form did not come from the console, or is from an earlier login. "
             "Open the page again."

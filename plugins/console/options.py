@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net.address import Address
 
 
 @dataclass(frozen=True)

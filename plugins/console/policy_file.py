@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.console.files import replace_file
+from rubricator.plugins.files import replace_file
 from rubricator.plugins.store.errors import ConflictError
 from rubricator.policies.loading import read_policy_text
 
@@ -16,7 +16,7 @@ def version_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-class PolicyFile:
+class EditedPolicy:
     def __init__(self, path: Path, in_force: str) -> None:
         self.path = path
         self._in_force = in_force

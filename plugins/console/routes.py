@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rubricator.plugins.console.console import Answer, Console
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views import (
     corrections,
     log,
@@ -19,7 +19,7 @@ from rubricator.plugins.console.views import (
 class Route(NamedTuple):
     method: str
     path: str
-    view: Callable[[Console, Given], Answer | bytes]
+    view: Callable[[Console, Params], Answer | bytes]
     #: Without one, the browser goes back to the page that it came from.
     template: str = ""
 

@@ -15,8 +15,8 @@ from rubricator.plugins.console.access import Access, read_token
 from rubricator.plugins.console.app import make_app
 from rubricator.plugins.console.console import Console
 from rubricator.plugins.console.options import ConsoleOptions
+from rubricator.plugins.net.tls import server_context
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.tls import server_context
 
 #: Requests at work at one time. The rest wait.
 THREADS = 6

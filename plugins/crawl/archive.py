@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, NamedTuple
 from rubricator.classifier.datasets.example import all_links
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.neighbours.neighbourhood import MOST_NEIGHBOURS
-from rubricator.plugins.crawl.fetching import Page
-from rubricator.plugins.crawl.seeds import Topics
+from rubricator.plugins.crawl.fetching import FetchedPage
+from rubricator.plugins.crawl.seeds import SeedTopics
 
 _LINE_START = b'{"requested": '
 
@@ -28,7 +28,7 @@ class Archive:
         self.pages: dict[str, Stored] = {}
         self.count = 0
 
-    def add(self, requested: str, page: Page, topics: Topics) -> None:
+    def add(self, requested: str, page: FetchedPage, topics: SeedTopics) -> None:
         record = {"requested": requested, "id": page.url, "url": page.url, "topics": topics}
         record[page.field] = page.content
         self._file.write(json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")

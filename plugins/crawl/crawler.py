@@ -11,13 +11,13 @@ from yarl import URL
 
 from rubricator.plugins.crawl.archive import Archive, open_archive
 from rubricator.plugins.crawl.fetching import Fetcher, NotFetched, open_fetcher, web_url
-from rubricator.plugins.crawl.seeds import Topics
-from rubricator.plugins.runtime.address import Network
+from rubricator.plugins.crawl.seeds import SeedTopics
+from rubricator.plugins.net.address import Network
 
 HOSTS_AT_ONCE = 16
 
 #: Told each URL, and why it was not fetched or else "".
-Report = Callable[[str, str], None]
+ReportSkipped = Callable[[str, str], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Bounds:
 
 
 @dataclass(slots=True)
-class Tally:
+class CrawlCounts:
     earlier: int = 0
     fetched: int = 0
     failed: int = 0
@@ -43,11 +43,11 @@ class Tally:
 
 
 async def crawl(
-    seeds: Mapping[str, Topics],
+    seeds: Mapping[str, SeedTopics],
     output: Path,
     bounds: Bounds,
-    report: Report = lambda url, problem: None,
-) -> Tally:
+    report: ReportSkipped = lambda url, problem: None,
+) -> CrawlCounts:
     """Add to `output` what it still lacks. Pages that were only linked to get no topics."""
     with open_archive(output) as archive:
         async with open_fetcher(bounds.delay, bounds.timeout, bounds.allowed) as fetcher:
@@ -57,17 +57,17 @@ async def crawl(
 class _Crawler:
     def __init__(
         self,
-        seeds: Mapping[str, Topics],
+        seeds: Mapping[str, SeedTopics],
         archive: Archive,
         fetcher: Fetcher,
         bounds: Bounds,
-        report: Report,
+        report: ReportSkipped,
     ) -> None:
         self.seeds, self.archive, self.fetcher = seeds, archive, fetcher
         self.bounds, self.report = bounds, report
-        self.tally = Tally(earlier=archive.count)
+        self.tally = CrawlCounts(earlier=archive.count)
 
-    async def run(self) -> Tally:
+    async def run(self) -> CrawlCounts:
         level, seen = list(self.seeds), set(self.seeds)
         for depth in range(self.bounds.depth + 1):
             if depth:

@@ -16,7 +16,7 @@ from protego import Protego
 from yarl import URL
 
 from rubricator.classifier.reading.charsets import decode, encoding_of
-from rubricator.plugins.runtime.address import Network
+from rubricator.plugins.net.address import Network
 
 AGENT = "Rubricator"
 #: After decompression. The rest of a page is left unread.
@@ -36,7 +36,7 @@ class NotFetched(Exception):
     """Says why."""
 
 
-class Page(NamedTuple):
+class FetchedPage(NamedTuple):
     #: After redirects.
     url: str
     #: "html" or "text".
@@ -91,14 +91,14 @@ class Fetcher:
         self._hosts: defaultdict[str | None, _Host] = defaultdict(lambda: _Host(delay=delay))
         self._robots: dict[URL, asyncio.Task[Protego]] = {}
 
-    async def page(self, url: URL) -> Page:
+    async def page(self, url: URL) -> FetchedPage:
         reply = await self._follow(url, robots=False)
         if reply.status != 200:
             raise NotFetched(f"status {reply.status}")
         if not (kind := _field_of(reply.content_type)):
             raise NotFetched(f"not a page but {reply.content_type[:100]}")
         content = decode(reply.body, encoding_of(reply.body, reply.content_type))
-        return Page(str(reply.url), kind, content)
+        return FetchedPage(str(reply.url), kind, content)
 
     async def _follow(self, url: URL, *, robots: bool) -> _Reply:
         """Each redirect is a request like any other, so it passes every check again."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rubricator.classifier.datasets.example import topic_names
+from rubricator.classifier.datasets.inputs import Unreadable
 from rubricator.classifier.datasets.tables import (
     NoHeader,
     is_table,
@@ -13,18 +14,17 @@ from rubricator.classifier.datasets.tables import (
     read_text_file,
 )
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Unreadable
 from rubricator.plugins.crawl.fetching import NotFetched, web_url
 
 #: None for a page whose topics are not known.
-Topics = tuple[str, ...] | None
+SeedTopics = tuple[str, ...] | None
 
 _LINE = re.compile(r'"?([^\s"]+?)"?(?:[,;]?\s+(.*)|[,;]([^/=]*))?')
 
 
-def read_seeds(path: Path, label_field: str | None = None) -> dict[str, Topics]:
+def read_seeds(path: Path, label_field: str | None = None) -> dict[str, SeedTopics]:
     """A bad line is an error, since nothing has been fetched yet and it is quickly put right."""
-    seeds: dict[str, Topics] = {}
+    seeds: dict[str, SeedTopics] = {}
     for place, text, labels in _entries(path, label_field):
         try:
             url = str(web_url(text if "://" in text else f"https://{text}"))

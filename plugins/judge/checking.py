@@ -18,24 +18,24 @@ from rubricator.policies.context import Authentication, Channel, Context
 from rubricator.policies.errors import Problem
 from rubricator.policies.lint import warnings_for
 from rubricator.policies.loading import beside
+from rubricator.policies.normalise import plain_address
 from rubricator.policies.policy import Policy, with_headers
 from rubricator.policies.schema import Example
-from rubricator.policies.spelling import plain_address
 from rubricator.policies.verdict import Basis, Verdict
 
 if TYPE_CHECKING:
-    from rubricator.classifier.model import Model
+    from rubricator.classifier.model.model import Model
 
 
 @dataclass(slots=True)
-class Report:
+class CheckReport:
     warnings: list[Problem]
     failures: list[Problem] = field(default_factory=list)
     passed: int = 0
 
 
-def check(policy: Policy, model: Callable[[], "Model"]) -> Report:
-    report = Report(warnings_for(policy))
+def check(policy: Policy, model: Callable[[], "Model"]) -> CheckReport:
+    report = CheckReport(warnings_for(policy))
     for number, example in enumerate(policy.settings.tests):
         try:
             fault = _fault(example, _judge(policy, example, model))
@@ -89,7 +89,7 @@ def _document(policy: Policy, example: Example) -> tuple[Document, bytes]:
     if not (example.file or example.title or example.text):
         return Document(Kind.URL, example.url), b""
 
-    from rubricator.classifier.reading.inputs import Unreadable, read_inputs
+    from rubricator.classifier.datasets.inputs import Unreadable, read_inputs
     from rubricator.classifier.reading.text import read_text
 
     if not example.file:

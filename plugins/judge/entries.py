@@ -6,7 +6,7 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.result import Evidence, Sketch
 from rubricator.plugins.store.rows import Entry
 from rubricator.policies.context import Authentication, Channel, Context
-from rubricator.policies.spelling import host_of, plain_host
+from rubricator.policies.normalise import host_of, plain_host
 from rubricator.policies.verdict import Verdict
 
 

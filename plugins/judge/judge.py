@@ -1,7 +1,7 @@
 """Classifies a document, asks the policy, and logs the verdict.
 
 The methods that front ends call never raise: if reading or classifying fails, `on_error` decides.
-They are thread-safe, because a reload replaces the whole bench at once and each call uses one.
+They are thread-safe, because a reload replaces the whole snapshot at once and each call uses one.
 """
 
 import asyncio
@@ -13,22 +13,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple
 
-from rubricator.classifier.corrections import Corrections, Lesson
-from rubricator.classifier.corrections import warm_up as warm_up_corrections
+from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import warm_up as warm_up_corrections
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.model import Model
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Evidence, Result, Sketch
-from rubricator.classifier.sketch import sketch_of
-from rubricator.plugins.judge.bench import Bench, front_page
 from rubricator.plugins.judge.entries import entry_of
 from rubricator.plugins.judge.learning import stored_corrections
-from rubricator.plugins.judge.sources import Sources
+from rubricator.plugins.judge.snapshot import Snapshot, front_page
+from rubricator.plugins.judge.sources import JudgeFiles
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import ListCache
 from rubricator.policies.loading import parse_policy
+from rubricator.policies.normalise import public_part
 from rubricator.policies.policy import Policy, with_headers
-from rubricator.policies.spelling import public_part
 from rubricator.policies.verdict import Action, Basis, Verdict
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ INLINE_BYTES = 256 * 1024
 
 class Judge:
     def __init__(self, policy: Policy, model: Model, store: "Store | None" = None) -> None:
-        self.bench = Bench(policy, model, Corrections())
+        self.snapshot = Snapshot(policy, model, Corrections())
         self.store = store
-        self.sources: Sources | None = None
+        self.sources: JudgeFiles | None = None
         #: Why the latest change to the policy or the model was refused; empty if it was not.
         self.problem = ""
         self._adopting = threading.Lock()
@@ -63,7 +63,7 @@ class Judge:
         lasting: bool = False,
     ) -> Self:
         """If `lasting` or given a `state`, a judge for a daemon: it can outlive its files."""
-        sources = Sources(policy, model, state)
+        sources = JudgeFiles(policy, model, state)
         judge = cls(*sources.load(lasting=lasting or state is not None))
         judge.sources = sources
         if lasting or state:
@@ -75,7 +75,7 @@ class Judge:
         cls, policy: Path | None, model: Path | None, state: Path, database: str | None = None
     ) -> Self:
         """A judge for one command, that decides as the daemon of `state` would."""
-        judge = cls(*Sources(policy, model, state).load(lasting=False))
+        judge = cls(*JudgeFiles(policy, model, state).load(lasting=False))
         judge.adopt(corrections=stored_corrections(state, database))
         return judge
 
@@ -87,8 +87,8 @@ class Judge:
         corrections: Corrections | None = None,
     ) -> None:
         with self._adopting:
-            old = self.bench
-            self.bench = Bench(
+            old = self.snapshot
+            self.snapshot = Snapshot(
                 policy or old.policy, model or old.model, corrections or old.corrections
             )
 
@@ -99,19 +99,19 @@ class Judge:
 
     @property
     def policy(self) -> Policy:
-        return self.bench.policy
+        return self.snapshot.policy
 
     @property
     def model(self) -> Model:
-        return self.bench.model
+        return self.snapshot.model
 
     @property
     def lessons(self) -> tuple[Lesson, ...]:
-        return self.bench.corrections.lessons
+        return self.snapshot.corrections.lessons
 
     @property
     def contact(self) -> str:
-        return self.bench.policy.settings.contact
+        return self.snapshot.policy.settings.contact
 
     async def run(
         self, size: int, function: Callable[[*Arguments], Returned], *arguments: *Arguments
@@ -123,14 +123,14 @@ class Judge:
 
     def url(self, context: Context, *, log: bool = True) -> Verdict | None:
         """Allow or block a request before it is sent; None if the response must decide."""
-        bench = self.bench
-        scope = bench.policy.scope(context)
+        snapshot = self.snapshot
+        scope = snapshot.policy.scope(context)
         try:
-            guess = bench.guess_if_asked(scope, context)
+            guess = snapshot.guess_if_asked(scope, context)
         except Exception:
             logger.exception("could not classify a URL, so its content will decide")
             guess = None
-        verdict = bench.policy.decide_early(scope, guess, "")
+        verdict = snapshot.policy.decide_early(scope, guess, "")
         if verdict:
             verdict.reference = _reference()
             if log:
@@ -138,26 +138,26 @@ class Judge:
         return verdict
 
     def page(self, document: Document, context: Context, *, log: bool = True) -> Verdict:
-        bench = self.bench
+        snapshot = self.snapshot
         try:
-            result, sketch = bench.amend(document, bench.model.classify(document))
+            result, sketch = snapshot.amend(document, snapshot.model.classify(document))
         except Exception as error:
             return self.failed(context, error, log=log)
-        scope = bench.policy.scope(context)
-        verdict = bench.policy.decide(scope, Basis.CONTENT, result, _reference())
+        scope = snapshot.policy.scope(context)
+        verdict = snapshot.policy.decide(scope, Basis.CONTENT, result, _reference())
         if log:
             self.record(verdict, context, document, sketch)
         return verdict
 
     def unread(self, context: Context, *, log: bool = True) -> Verdict:
         """For a response with no text, or a tunnel that stays encrypted."""
-        bench = self.bench
-        scope = bench.policy.scope(context)
+        snapshot = self.snapshot
+        scope = snapshot.policy.scope(context)
         try:
-            guess = bench.guess_if_asked(scope, context)
+            guess = snapshot.guess_if_asked(scope, context)
         except Exception as error:
             return self.failed(context, error, log=log)
-        verdict = bench.policy.decide(scope, Basis.UNREAD, guess, _reference())
+        verdict = snapshot.policy.decide(scope, Basis.UNREAD, guess, _reference())
         # A page's images and scripts, passing by default, would drown the log.
         routine = verdict.action is Action.ALLOW and not (verdict.rule or verdict.shadow_action)
         if log and not (routine and context.url):
@@ -165,18 +165,18 @@ class Judge:
         return verdict
 
     def decrypts(self, host: str) -> bool:
-        bench = self.bench
+        snapshot = self.snapshot
         guessed: tuple[str, ...] = ()
-        if bench.policy.never_decrypt.topics:
+        if snapshot.policy.never_decrypt.topics:
             try:
-                guessed = bench.guess(front_page(host)).topics
+                guessed = snapshot.guess(front_page(host)).topics
             except Exception:
                 logger.exception("could not classify a host, so only lists keep it encrypted")
-        return not bench.policy.leaves_encrypted(host, guessed)
+        return not snapshot.policy.leaves_encrypted(host, guessed)
 
     def audience(self, context: Context) -> Hashable:
         """Equal for recipients that the policy treats alike."""
-        policy = self.bench.policy
+        policy = self.snapshot.policy
         return frozenset(policy.audience(context, name, acting=True) for name in context.recipients)
 
     def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
@@ -207,19 +207,19 @@ class Judge:
     def _read(
         self, raw: bytes, context: Context
     ) -> tuple[Policy, Context, Document | None, Result | None, Sketch | None]:
-        bench = self.bench
+        snapshot = self.snapshot
         document = result = sketch = None
         try:
             document = read_mail(raw)
-            context = with_headers(bench.policy, context, document, raw)
-            result, sketch = bench.amend(document, bench.model.classify(document))
+            context = with_headers(snapshot.policy, context, document, raw)
+            result, sketch = snapshot.amend(document, snapshot.model.classify(document))
         except Exception:
             logger.exception("could not classify a message, so on_error decides")
-        return bench.policy, context, document, result, sketch
+        return snapshot.policy, context, document, result, sketch
 
     def failed(self, context: Context, error: BaseException, *, log: bool = True) -> Verdict:
         """For a document that could not be read or classified."""
-        verdict = self.bench.policy.decide_for_all(context, Basis.ERROR, None, _reference())
+        verdict = self.snapshot.policy.decide_for_all(context, Basis.ERROR, None, _reference())
         logger.error("could not classify %s", verdict.reference, exc_info=error)
         if log:
             self.record(verdict, context)
@@ -255,13 +255,13 @@ class Judge:
         self, document: Document, result: Result, context: Context | None = None, raw: bytes = b""
     ) -> Verdict:
         """The same, given the model's result. A message's `raw` bytes say how it authenticated."""
-        bench = self.bench
+        snapshot = self.snapshot
         channel = Channel.MAIL if document.kind is Kind.MAIL else Channel.WEB
         context = with_headers(
-            bench.policy, context or Context(channel, document.url), document, raw
+            snapshot.policy, context or Context(channel, document.url), document, raw
         )
-        return bench.policy.decide_for_all(
-            context, Basis.CONTENT, bench.amend(document, result)[0], ""
+        return snapshot.policy.decide_for_all(
+            context, Basis.CONTENT, snapshot.amend(document, result)[0], ""
         )
 
     def explain(self, document: Document, verdict: Verdict) -> dict[str, list[Evidence]]:

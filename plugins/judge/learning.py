@@ -5,34 +5,34 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from rubricator.classifier.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Sketch
-from rubricator.classifier.sketch import sketch_of
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.policies.context import Channel
-from rubricator.policies.spelling import public_part
+from rubricator.policies.normalise import public_part
 from rubricator.policies.verdict import Basis
 
 #: Every worker holds them all and searches them for each document. `--ham` makes two.
 MAX_CORRECTIONS = 20_000
 
 #: Topic -> whether the document is on that topic.
-Labels = Mapping[str, bool]
+TopicLabels = Mapping[str, bool]
 
-SPAM: Labels = {"spam": True}
-HAM: Labels = {"spam": False, "phishing": False}
+SPAM: TopicLabels = {"spam": True}
+HAM: TopicLabels = {"spam": False, "phishing": False}
 
 
-def correct_document(document: Document, labels: Labels, name: str) -> list[Correction]:
+def correct_document(document: Document, labels: TopicLabels, name: str) -> list[Correction]:
     label = document.title or (public_part(document.url) if document.url else name)
     return corrections_for(document.kind, sketch_of(document), labels, label)
 
 
-def correct_entry(entry: Entry, labels: Labels) -> list[Correction]:
+def correct_entry(entry: Entry, labels: TopicLabels) -> list[Correction]:
     if entry.sketch is None:
         raise InputError(
             f"{entry.reference} was decided without the model, so there is nothing to correct. "
@@ -47,7 +47,7 @@ def correct_entry(entry: Entry, labels: Labels) -> list[Correction]:
 
 
 def corrections_for(
-    kind: Kind, sketch: Sketch, labels: Labels, label: str, reference: str = ""
+    kind: Kind, sketch: Sketch, labels: TopicLabels, label: str, reference: str = ""
 ) -> list[Correction]:
     if kind is not Kind.URL and not any(sketch.vector):
         raise InputError("It has no words to learn from. Allow or block it in the policy instead.")
@@ -78,7 +78,7 @@ def save(store: Store, corrections: Sequence[Correction]) -> list[int]:
     return store.corrections.add(corrections)
 
 
-def learn_from_entry(store: Store, entry: Entry, labels: Labels) -> list[int]:
+def learn_from_entry(store: Store, entry: Entry, labels: TopicLabels) -> list[int]:
     return save(store, correct_entry(entry, labels))
 
 

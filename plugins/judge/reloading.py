@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.learning import load_corrections
-from rubricator.plugins.judge.sources import Sources
+from rubricator.plugins.judge.sources import JudgeFiles
 from rubricator.plugins.store.errors import StoreError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _PATIENCE_SECONDS = 2.0
 
 
 class _FileWatch:
-    def __init__(self, judge: Judge, sources: Sources) -> None:
+    def __init__(self, judge: Judge, sources: JudgeFiles) -> None:
         self.judge, self.sources = judge, sources
         self.last: Mapping[Path, object] = sources.changes()
 

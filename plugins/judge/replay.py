@@ -24,7 +24,7 @@ class Change:
 
 
 @dataclass(slots=True)
-class Difference:
+class PolicyDifference:
     total: int = 0
     #: By old and new action.
     counts: Counter[tuple[Action, Action]] = field(default_factory=Counter)
@@ -40,8 +40,8 @@ class Difference:
 
 def replay(
     old: Policy, new: Policy, entries: Iterable[Entry], most_examples: int = MOST_EXAMPLES
-) -> Difference:
-    difference = Difference()
+) -> PolicyDifference:
+    difference = PolicyDifference()
     for entry in entries:
         difference.total += 1
         context = context_of(entry)

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rubricator.classifier.errors import ModelError, RubricatorError
-from rubricator.classifier.folder import SHIPPED, read_topics
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.folder import SHIPPED, read_topics
+from rubricator.classifier.model.model import Model
 from rubricator.policies.errors import PolicyError
 from rubricator.policies.lists import ListCache, stamp
 from rubricator.policies.loading import load_policy, parse_policy
@@ -20,7 +20,7 @@ from rubricator.policies.policy import Policy
 logger = logging.getLogger(__name__)
 
 
-class Sources:
+class JudgeFiles:
     def __init__(self, policy: Path | None, model: Path | None, state: Path | None) -> None:
         self._optional = policy is None
         self._folder = model

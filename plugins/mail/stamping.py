@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from email.header import Header
 
-from rubricator.classifier.reading.headers import decode_words
+from rubricator.classifier.reading.mail.headers import decode_words
 from rubricator.plugins.mail.limits import PIECE_BYTES
 from rubricator.policies.verdict import Action, Verdict
 

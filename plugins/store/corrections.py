@@ -15,7 +15,7 @@ from rubricator.plugins.store.rows import Correction
 from rubricator.plugins.store.tables import corrections
 
 
-class Corrections:
+class CorrectionTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, exc, inspect
 
-from rubricator.plugins.runtime.state import make_state
+from rubricator.plugins.state import make_state
 from rubricator.plugins.store.backend import Backend
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.options import FILE_NAME

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rubricator.classifier.result import Evidence, Result, Sketch
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.words import words_of
-from rubricator.policies.spelling import public_part
+from rubricator.policies.normalise import public_part
 
 #: Characters kept of a URL and of a title.
 LONGEST_URL = 2000

@@ -18,7 +18,7 @@ class Store:
     """Every method but `log.add` blocks, is thread-safe and raises only `StoreError`."""
 
     def __init__(self, state: Path, database: str | None, options: StoreOptions) -> None:
-        from rubricator.plugins.store.corrections import Corrections
+        from rubricator.plugins.store.corrections import CorrectionTable
         from rubricator.plugins.store.database import Database
         from rubricator.plugins.store.log import Log
         from rubricator.plugins.store.quarantine import Quarantine
@@ -31,7 +31,7 @@ class Store:
         self.database = Database(state, database)
         self.traffic = Traffic(self.database)
         self.quarantine = Quarantine(self.database, options)
-        self.corrections = Corrections(self.database)
+        self.corrections = CorrectionTable(self.database)
         self.reviews = Reviews(self.database)
         self._writer = Writer(self.database, options.node_name, housekeeping=self.expire)
         self.log = Log(self.database, self._writer)

@@ -35,7 +35,7 @@ class AnyText(TypeDecorator[str]):
         return value and value.encode(errors="replace").decode().replace("\0", "?")
 
 
-class Json(TypeDecorator[Any]):
+class JsonText(TypeDecorator[Any]):
     """JSON as ASCII text, which keeps every string exactly."""
 
     impl = Text
@@ -73,7 +73,7 @@ topic_sets = Table(
     "topic_sets",
     metadata,
     _column("id", BigInteger, primary_key=True, autoincrement=False),
-    _column("topics", Json),
+    _column("topics", JsonText),
 )
 
 traffic = Table(
@@ -110,8 +110,8 @@ quarantine = Table(
     _column("size", BigInteger),
     _column("problem", AnyText),
     _column("words", AnyText),
-    _column("recipients", Json),
-    _column("record", Json),
+    _column("recipients", JsonText),
+    _column("record", JsonText),
 )
 
 # Apart from the envelopes, so that listing and claiming never touch a message's megabytes.

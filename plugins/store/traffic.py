@@ -22,7 +22,7 @@ STEP = 4000
 _SUM = cast(func.sum(traffic.c["count"]), BigInteger)
 
 
-class Count(NamedTuple):
+class TrafficCount(NamedTuple):
     #: A topic, or the time at which a period starts.
     key: str | int
     channel: str
@@ -30,7 +30,7 @@ class Count(NamedTuple):
     decisions: int
 
 
-class Node(NamedTuple):
+class NodeStatus(NamedTuple):
     name: str
     seen: float
     unscanned: int
@@ -75,20 +75,22 @@ class Traffic:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def by_time(self, span: int, since: int, topic: str = ALL) -> list[Count]:
+    def by_time(self, span: int, since: int, topic: str = ALL) -> list[TrafficCount]:
         """Count all nodes' decisions in periods of `span` seconds."""
         return self._sums("start", span, since, topic=topic)
 
-    def by_topic(self, span: int, since: int) -> list[Count]:
+    def by_topic(self, span: int, since: int) -> list[TrafficCount]:
         return self._sums("topic", span, since)
 
-    def ever(self, node: str) -> list[Count]:
+    def ever(self, node: str) -> list[TrafficCount]:
         """Count all that one node has logged, by topic. These counts never fall."""
         return self._sums("topic", EVER, 0, node=node)
 
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[NodeStatus]:
         with self._database.reading() as connection:
-            return [Node(*row) for row in connection.execute(select(nodes).order_by(nodes.c.name))]
+            return [
+                NodeStatus(*row) for row in connection.execute(select(nodes).order_by(nodes.c.name))
+            ]
 
     def expire(self) -> None:
         """Forget periods that no chart shows. Counts name nobody, so they outlast the log."""
@@ -99,8 +101,8 @@ class Traffic:
                 connection.execute(delete(traffic).where(old))
             connection.execute(delete(nodes).where(nodes.c.seen < now - 31 * DAY))
 
-    def _sums(self, key: str, span: int, since: int, **equal: str) -> list[Count]:
+    def _sums(self, key: str, span: int, since: int, **equal: str) -> list[TrafficCount]:
         keys = traffic.c[key], traffic.c.channel, traffic.c.action
         sums = select(*keys, _SUM).where(traffic.c.start >= since).filter_by(span=span, **equal)
         with self._database.reading() as connection:
-            return [Count(*row) for row in connection.execute(sums.group_by(*keys))]
+            return [TrafficCount(*row) for row in connection.execute(sums.group_by(*keys))]

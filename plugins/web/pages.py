@@ -32,13 +32,13 @@ _FIELDS: tuple[Field, ...] = (
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class OwnPage:
     status: HTTPStatus
     fields: tuple[Field, ...]
     body: bytes
 
 
-def block_page(verdict: Verdict, context: Context, contact: str) -> Page:
+def block_page(verdict: Verdict, context: Context, contact: str) -> OwnPage:
     html = _TEMPLATE.render(
         title="This page is blocked",
         text=verdict.reason,
@@ -50,11 +50,11 @@ def block_page(verdict: Verdict, context: Context, contact: str) -> Page:
     return _page(HTTPStatus.FORBIDDEN, html, verdict_fields(verdict))
 
 
-def notice(status: HTTPStatus, title: str, text: str, *fields: Field) -> Page:
+def notice(status: HTTPStatus, title: str, text: str, *fields: Field) -> OwnPage:
     html = _TEMPLATE.render(title=title, text=text, good=status is HTTPStatus.OK)
     return _page(status, html, fields)
 
 
-def _page(status: HTTPStatus, html: str, fields: tuple[Field, ...]) -> Page:
+def _page(status: HTTPStatus, html: str, fields: tuple[Field, ...]) -> OwnPage:
     body = html.encode(errors="replace")
-    return Page(status, (*_FIELDS, (b"Content-Length", b"%d" % len(body)), *fields), body)
+    return OwnPage(status, (*_FIELDS, (b"Content-Length", b"%d" % len(body)), *fields), body)

@@ -16,9 +16,9 @@ from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import NotFoundError, StoreError
 from rubricator.plugins.store.rows import Entry, Review
 from rubricator.plugins.web.headers import Headers
-from rubricator.plugins.web.pages import REVIEW_PATH, Page, notice
+from rubricator.plugins.web.pages import REVIEW_PATH, OwnPage, notice
 from rubricator.policies.context import Context
-from rubricator.policies.spelling import url_parts
+from rubricator.policies.normalise import url_parts
 from rubricator.policies.verdict import Action
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class ReviewDesk:
         self._period = 0.0
         self._counts: Counter[tuple[str, str]] = Counter()
 
-    async def answer(self, method: str, headers: Headers, form: bytes, context: Context) -> Page:
+    async def answer(self, method: str, headers: Headers, form: bytes, context: Context) -> OwnPage:
         if method != "POST":
             return _NOT_POSTED
         # This comes before the count, so that another site cannot use up a client's requests.

@@ -1,6 +1,6 @@
 import pytest
 
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 
 
 @pytest.fixture(scope="session")

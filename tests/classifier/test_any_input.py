@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from rubricator.classifier.document import Document, Kind, MailFacts
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 
 PIECES = (
     *"ab1 .:/@?#\\%-\n\x1c\0$",

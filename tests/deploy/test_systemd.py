@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from rubricator.plugins.runtime.plan import SERVED, make_plan
-from rubricator.plugins.runtime.settings import gather
+from rubricator.plugins.daemon.plan import SERVED, make_plan
+from rubricator.plugins.settings.loading import gather
 from tests.support.command import COMMAND
 from tests.support.programs import require
 

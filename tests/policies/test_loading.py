@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from rubricator.classifier.folder import read_topics
+from rubricator.classifier.model.folder import read_topics
 from rubricator.policies.errors import PolicyError
 from rubricator.policies.lint import warnings_for
 from rubricator.policies.loading import load_policy, parse_policy

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.learning.heads import fit_heads
-from rubricator.classifier.learning.labels import Labels, Rows
-from rubricator.classifier.learning.sparse import fit_linear
-from rubricator.classifier.ranking.arrays import Floats
-from rubricator.classifier.ranking.heads import Heads
+from rubricator.classifier.model.ranking.heads import Heads
 from rubricator.classifier.training.rubrics import RubricSettings, Stages, term_matrix
+from rubricator.classifier.training.solvers.heads import fit_heads
+from rubricator.classifier.training.solvers.labels import Labels, Rows
+from rubricator.classifier.training.solvers.sparse import fit_linear
 
 FOLDS = 3
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.recipe.ablation.crossing import Crossing
 from rubricator.classifier.recipe.card.figures import COMMERCIAL, recall_at
 from rubricator.classifier.recipe.mail_data import MADE_UP, mail_labels

@@ -7,14 +7,13 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.cues import read_cues
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.features.words import Bag
-from rubricator.classifier.learning.ranker import tune_ranker
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.model.analysis import analyse
 from rubricator.classifier.recipe.ablation.crossing import Crossed, Crossing
 from rubricator.classifier.recipe.card.figures import MANY_LANGUAGES, recall_at
 from rubricator.classifier.recipe.materials import Materials
-from rubricator.classifier.recipe.page_data import REAL_SITES, TALK, Page
+from rubricator.classifier.recipe.page_data import REAL_SITES, TALK, LabelledPage
 from rubricator.classifier.recipe.topic_rubric import (
     SETTINGS,
     is_harmless,
@@ -23,12 +22,13 @@ from rubricator.classifier.recipe.topic_rubric import (
 )
 from rubricator.classifier.recipe.topics import TOPICS
 from rubricator.classifier.training.episodes import Mining, mine_episodes
+from rubricator.classifier.training.solvers.ranker import tune_ranker
 
 Figures = dict[str, float]
 
 
 class TopicTrial:
-    def __init__(self, pages: list[Page]) -> None:
+    def __init__(self, pages: list[LabelledPage]) -> None:
         labels, stages = topic_labels(pages), topic_stages(pages)
         self.crossing = Crossing.of(SETTINGS, labels, stages)
         heads = self.crossing.head_labels
@@ -109,11 +109,13 @@ def topic_variants(materials: Materials) -> Iterator[tuple[str, Figures]]:
 
 
 def _bags_with_episodes(materials: Materials) -> list[Bag]:
-    cues = (
-        read_cues(page.document, materials.lexicon, [materials.url_guesser])
+    analysis = (
+        analyse(page.document, materials.lexicon, [materials.url_guesser])
         for page in materials.pages
     )
-    terms = (SETTINGS.representation.episode_terms(each.words, each.link_topics) for each in cues)
+    terms = (
+        SETTINGS.representation.episode_terms(each.words, each.link_topics) for each in analysis
+    )
     episodes = mine_episodes(terms, Mining(commonest=0.02))
     representation = replace(SETTINGS.representation, episodes=episodes)
     return materials.page_examples(replace(SETTINGS, representation=representation)).bags

@@ -9,8 +9,8 @@ from pathlib import Path
 from string import Template
 
 from rubricator.classifier.errors import ModelError, RubricatorError
-from rubricator.classifier.folder import DESCRIPTION, SHIPPED
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.folder import DESCRIPTION, SHIPPED
+from rubricator.classifier.model.model import Model
 from rubricator.classifier.recipe.card import ABLATION
 from rubricator.classifier.recipe.card.breakdowns import breakdowns
 from rubricator.classifier.recipe.card.credits import check_credited, credit_tables

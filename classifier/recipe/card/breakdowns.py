@@ -13,13 +13,13 @@ LEAST_PAGES, LEAST_URLS, LEAST_MESSAGES = 30, 400, 5
 PARALLEL = "sib200"
 
 
-class Quality(NamedTuple):
+class TopicQuality(NamedTuple):
     records: int
     precision: float
     recall: float
 
     @classmethod
-    def of(cls, judged: Judged, topic: str) -> "Quality":
+    def of(cls, judged: Judged, topic: str) -> "TopicQuality":
         has, given = judged.has(topic), judged.given(topic)
         return cls(int(has.sum()), mean(has[given]), mean(given[has]))
 
@@ -42,7 +42,9 @@ def breakdowns(measured: Measured) -> dict[str, str]:
 def _page_topics(measured: Measured) -> str:
     sites, pages = measured.sites, measured.pages[~measured.pages.is_from(TALK)].labelled
     header = "Topic", "Real sites", "Precision", "Recall", "All but talk", "Precision", "Recall"
-    rows = ((topic, *Quality.of(sites, topic), *Quality.of(pages, topic)) for topic in TOPICS)
+    rows = (
+        (topic, *TopicQuality.of(sites, topic), *TopicQuality.of(pages, topic)) for topic in TOPICS
+    )
     return table(header, rows)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.recipe.card.judging import Judged
 from rubricator.classifier.recipe.topics import BLOCKED, TOPICS
 from rubricator.classifier.result import THREATS

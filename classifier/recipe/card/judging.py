@@ -14,12 +14,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.datasets.records import read_record
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.model import Model
-from rubricator.classifier.ranking.arrays import Floats, floats
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.records import read_record
+from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from rubricator.classifier.ranking.arrays import Floats
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.recipe.card.figures import (
     REAL_SITES,
     TALK,

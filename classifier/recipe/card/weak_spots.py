@@ -1,6 +1,6 @@
 """The worst of the figures, in words."""
 
-from rubricator.classifier.recipe.card.breakdowns import LEAST_PAGES, PARALLEL, Quality
+from rubricator.classifier.recipe.card.breakdowns import LEAST_PAGES, PARALLEL, TopicQuality
 from rubricator.classifier.recipe.card.figures import Measured, mean
 from rubricator.classifier.recipe.card.goals import Goal
 from rubricator.classifier.recipe.card.reliability import Curve
@@ -29,7 +29,7 @@ def weak_spots(
 def _of_the_web(measured: Measured) -> dict[str, list[str]]:
     pages, urls, _ = measured
     sites, top1 = measured.sites, urls.top1
-    topics = {topic: Quality.of(sites, topic) for topic in TOPICS}
+    topics = {topic: TopicQuality.of(sites, topic) for topic in TOPICS}
     tested = {topic: each for topic, each in topics.items() if each.records >= LEAST_SITES}
     languages = pages[pages.is_from([PARALLEL])].labelled.by_language(LEAST_PAGES)
     return {

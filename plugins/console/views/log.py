@@ -6,7 +6,7 @@ from datetime import datetime
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.console.console import Answer, Console
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.plugins.store.words import Query
 from rubricator.policies.context import Channel
@@ -20,16 +20,16 @@ _AS_THEY_ARE = (
 )
 
 
-def search(console: Console, given: Given) -> Answer:
-    limit = given.limit()
+def search(console: Console, params: Params) -> Answer:
+    limit = params.limit()
     query = Query(
-        text=given.text("q"),
-        channel=given.choice("channel", list(Channel)),
-        action=given.choice("action", OUTCOMES),
-        topic=given.text("topic"),
-        node=given.text("node"),
-        before=given.whole("before"),
-        until=_moment(given.text("until")),
+        text=params.text("q"),
+        channel=params.choice("channel", list(Channel)),
+        action=params.choice("action", OUTCOMES),
+        topic=params.text("topic"),
+        node=params.text("node"),
+        before=params.whole("before"),
+        until=_moment(params.text("until")),
         limit=limit + 1,
     )
     console.catch_up()
@@ -40,15 +40,15 @@ def search(console: Console, given: Given) -> Answer:
     }
 
 
-def decision(console: Console, given: Given) -> Answer:
-    entry = logged(console, given)
-    made = console.store.corrections.newest(given.limit(), reference=entry.reference)
+def decision(console: Console, params: Params) -> Answer:
+    entry = logged(console, params)
+    made = console.store.corrections.newest(params.limit(), reference=entry.reference)
     return {"decision": describe(entry), "corrections": [describe_correction(c) for c in made]}
 
 
-def logged(console: Console, given: Given) -> Entry:
+def logged(console: Console, params: Params) -> Entry:
     console.catch_up()
-    return console.store.log.get(given.text("reference"))
+    return console.store.log.get(params.text("reference"))
 
 
 def describe(entry: Entry) -> Answer:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from rubricator.classifier.errors import InputError, RubricatorError
 from rubricator.plugins.console.console import Answer, Console, RefusedError
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.policy_file import version_of
 from rubricator.plugins.console.views.log import describe, logged
 from rubricator.plugins.judge import checking
@@ -26,16 +26,16 @@ EXAMPLES = 8
 SCOPES = ("everyone", "client", "user", "recipient")
 
 
-def current(console: Console, given: Given) -> Answer:
+def current(console: Console, params: Params) -> Answer:
     text = console.policy_file.read()
     return _editor(console, text, version_of(text))
 
 
-def check(console: Console, given: Given) -> Answer:
+def check(console: Console, params: Params) -> Answer:
     """Validate, run the policy's own tests, and replay the log under it."""
-    answer = _editor(console, given.text("text"), given.text("version"))
+    answer = _editor(console, params.text("text"), params.text("version"))
     policy = _validated(console, answer)
-    entries = console.store.log.recent(given.whole("replay", MOST_REPLAYED) or REPLAYED)
+    entries = console.store.log.recent(params.whole("replay", MOST_REPLAYED) or REPLAYED)
     console.catch_up()
     try:
         difference = replay(console.judge.policy, policy, entries, EXAMPLES)
@@ -61,9 +61,9 @@ def check(console: Console, given: Given) -> Answer:
     }
 
 
-def save(console: Console, given: Given) -> Answer:
-    text = given.text("text")
-    answer = _editor(console, text, given.text("overwrite") or given.required("version"))
+def save(console: Console, params: Params) -> Answer:
+    text = params.text("text")
+    answer = _editor(console, text, params.text("overwrite") or params.required("version"))
     _validated(console, answer)
     try:
         console.policy_file.save(text, answer["version"])
@@ -77,9 +77,9 @@ def save(console: Console, given: Given) -> Answer:
     return {"done": f"Saved {answer['path']}. It applies within two seconds.", "version": version}
 
 
-def always_allow(console: Console, given: Given) -> Answer:
-    entry = logged(console, given)
-    what, whom = _subject(entry), _audience(entry, given.choice("scope", SCOPES, "everyone"))
+def always_allow(console: Console, params: Params) -> Answer:
+    entry = logged(console, params)
+    what, whom = _subject(entry), _audience(entry, params.choice("scope", SCOPES, "everyone"))
     old = console.policy_file.read()
     new = with_allow_rule(old, **what, **whom)
     console.judge.validate(new)

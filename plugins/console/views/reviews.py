@@ -3,14 +3,14 @@
 from dataclasses import asdict
 
 from rubricator.plugins.console.console import Answer, Console
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views.log import describe
 
 
-def listing(console: Console, given: Given) -> Answer:
-    limit = given.limit()
+def listing(console: Console, params: Params) -> Answer:
+    limit = params.limit()
     console.catch_up()
-    found = console.store.reviews.newest(limit + 1, given.number("before"))
+    found = console.store.reviews.newest(limit + 1, params.number("before"))
     # What was blocked comes from our log, never from the person who asks.
     entries = console.store.log.get_many([review.reference for review in found])
     decisions = {entry.reference: describe(entry) for entry in entries}
@@ -23,6 +23,6 @@ def listing(console: Console, given: Given) -> Answer:
     }
 
 
-def close(console: Console, given: Given) -> Answer:
-    console.store.reviews.close(given.text("reference"))
+def close(console: Console, params: Params) -> Answer:
+    console.store.reviews.close(params.text("reference"))
     return {"done": "The request is closed."}

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from rubricator.plugins.console.console import Answer, Console
-from rubricator.plugins.console.given import Given
-from rubricator.plugins.store.traffic import ALL, DAY, HOUR, MINUTE, Count
+from rubricator.plugins.console.params import Params
+from rubricator.plugins.store.traffic import ALL, DAY, HOUR, MINUTE, TrafficCount
 from rubricator.plugins.store.writer import HEARTBEAT
 from rubricator.policies.context import Channel
 from rubricator.policies.verdict import Action
@@ -15,9 +15,9 @@ from rubricator.policies.verdict import Action
 PERIODS = {"hour": (MINUTE, 60), "day": (HOUR, 24), "week": (HOUR, 168), "month": (DAY, 30)}
 
 
-def overview(console: Console, given: Given) -> Answer:
-    period = given.choice("period", PERIODS, "day")
-    channel, topic = given.choice("channel", list(Channel)), given.text("topic")
+def overview(console: Console, params: Params) -> Answer:
+    period = params.choice("period", PERIODS, "day")
+    channel, topic = params.choice("channel", list(Channel)), params.text("topic")
     span, steps = PERIODS[period]
     now = int(time.time())
     since = (now // span - steps + 1) * span
@@ -46,7 +46,7 @@ def overview(console: Console, given: Given) -> Answer:
     }
 
 
-def _by_key(counts: Iterable[Count], channel: str) -> dict[str | int, Counter[str]]:
+def _by_key(counts: Iterable[TrafficCount], channel: str) -> dict[str | int, Counter[str]]:
     grouped: dict[str | int, Counter[str]] = defaultdict(Counter)
     for count in counts:
         if channel in ("", count.channel):

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from ipaddress import ip_address
 
+from rubricator.classifier.datasets.inputs import Form, Input, sniff
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.inputs import Form, Input, sniff
 from rubricator.plugins.console.console import Answer, Console, RefusedError
-from rubricator.plugins.console.given import Given
+from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views.log import describe_result
 from rubricator.policies.context import Channel, Context
 
@@ -17,19 +17,19 @@ KINDS = {"url": Form.RECORDS, "text": Form.TEXT, "html": Form.HTML, "mail": Form
 _LONE_URL = re.compile(rb"https?://\S+|(?:[-\w\x80-\xff]++\.)++[-\w\x80-\xff]++(?:[:/]\S*)?", re.I)
 
 
-def form(console: Console, given: Given) -> Answer:
+def form(console: Console, params: Params) -> Answer:
     return {"verdict": None}
 
 
-def judge(console: Console, given: Given) -> Answer:
+def judge(console: Console, params: Params) -> Answer:
     try:
-        tried = _read(given)
+        tried = _read(params)
         document = tried.read()
         if document.kind is Kind.PAGE:
-            document = replace(document, url=given.text("url").strip())
-        context = _context(given, document)
+            document = replace(document, url=params.text("url").strip())
+        context = _context(params, document)
     except InputError as error:
-        raise RefusedError(str(error), form(console, given)) from error
+        raise RefusedError(str(error), form(console, params)) from error
     if document.mail and isinstance(tried.content, bytes):
         verdict = console.judge.mail(tried.content, context, log=False)
     else:
@@ -53,10 +53,10 @@ def judge(console: Console, given: Given) -> Answer:
     }
 
 
-def _read(given: Given) -> Input:
-    text, url = given.text("content").strip(), given.text("url").strip()
-    kind = given.choice("kind", KINDS)
-    uploaded = given.upload("file")
+def _read(params: Params) -> Input:
+    text, url = params.text("content").strip(), params.text("url").strip()
+    kind = params.choice("kind", KINDS)
+    uploaded = params.upload("file")
     content = uploaded or text.encode()
     if not (content or url):
         raise InputError("Give a URL, some text or a file to judge.")
@@ -74,8 +74,8 @@ def _read(given: Given) -> Input:
     return Input("", form, {"url": url, "html" if form is Form.HTML else "text": text})
 
 
-def _context(given: Given, document: Document) -> Context:
-    client, user = given.text("client").strip(), given.text("user").strip()
+def _context(params: Params, document: Document) -> Context:
+    client, user = params.text("client").strip(), params.text("user").strip()
     try:
         if client:
             ip_address(client)
@@ -87,6 +87,6 @@ def _context(given: Given, document: Document) -> Context:
         Channel.MAIL,
         client=client,
         user=user,
-        sender=given.text("sender").strip() or document.mail.sender_address,
-        recipients=tuple(given.text("recipient").replace(",", " ").split()),
+        sender=params.text("sender").strip() or document.mail.sender_address,
+        recipients=tuple(params.text("recipient").replace(",", " ").split()),
     )

@@ -19,7 +19,7 @@ from rubricator.plugins.mail.replies import (
     Reply,
     passed_on,
 )
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net.address import Address
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from rubricator.plugins.mail.stamping import Stamp
 
 
 @dataclass
-class Message:
+class MilterMessage:
     sender: Party
     recipients: list[Party] = field(default_factory=list)
     audience: Hashable = None

@@ -51,7 +51,7 @@ _LENGTH = struct.Struct("!I")
 _OPTIONS = struct.Struct("!III")
 
 
-class ProtocolError(Exception):
+class MilterError(Exception):
     """The peer does not speak the protocol. Hanging up leaves the message to its default action."""
 
 
@@ -70,7 +70,7 @@ def options_packet(version: int, powers: int, steps: int) -> bytes:
 
 def read_options(data: bytes) -> tuple[int, int, int]:
     if len(data) < _OPTIONS.size:
-        raise ProtocolError("its options are cut short")
+        raise MilterError("its options are cut short")
     version, powers, steps = _OPTIONS.unpack_from(data)
     return version, powers, steps
 
@@ -81,7 +81,7 @@ def split_packets(data: bytes) -> tuple[list[tuple[bytes, bytes]], bytes]:
     while start + 4 <= len(data):
         [length] = _LENGTH.unpack_from(data, start)
         if not 0 < length <= MAX_PACKET_BYTES:
-            raise ProtocolError(f"it announced a packet of {length} bytes")
+            raise MilterError(f"it announced a packet of {length} bytes")
         end = start + 4 + length
         if end > len(data):
             break

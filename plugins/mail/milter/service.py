@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.mail.milter.session import Session
+from rubricator.plugins.mail.milter.session import MilterSession
+from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.plugins.runtime import Runtime
 
 #: As libmilter. The server says nothing to us while its own client uploads a message.
@@ -24,12 +24,12 @@ def describe(options: MilterOptions, state: Path) -> list[str]:
 async def serving(
     options: MilterOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
-    crowd = Crowd(IDLE_SECONDS)
+    clients = Clients(IDLE_SECONDS)
 
     async def attend(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
-        await Session(options, runtime, crowd, seat).run(reader, writer)
+        await MilterSession(options, runtime, clients, slot).run(reader, writer)
 
-    async with crowd.listening(sockets, crowd.streams(attend, options.allow)):
+    async with clients.listening(sockets, clients.streams(attend, options.allow)):
         yield

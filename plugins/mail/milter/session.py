@@ -4,19 +4,19 @@ import asyncio
 import logging
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.delivery.base import Party, kept_envelope
-from rubricator.plugins.mail.holding import hold
 from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, MAX_RECIPIENTS, PIECE_BYTES
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
-from rubricator.plugins.mail.milter.message import Message
+from rubricator.plugins.mail.milter.message import MilterMessage
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.mail.milter.packets import Powers, ProtocolError, packet
+from rubricator.plugins.mail.milter.packets import MilterError, Powers, packet
+from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.stamping import Stamp
+from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.peers import client_address
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action
 
@@ -28,19 +28,21 @@ _NEEDED = Powers.ADD_HEADERS | Powers.CHANGE_HEADERS | Powers.HOLD
 _HEADER_OVERHEAD = 150
 
 
-class Session:
-    def __init__(self, options: MilterOptions, runtime: Runtime, crowd: Crowd, seat: Seat) -> None:
+class MilterSession:
+    def __init__(
+        self, options: MilterOptions, runtime: Runtime, clients: Clients, slot: ClientSlot
+    ) -> None:
         self._options = options
         self._runtime = runtime
-        self._crowd = crowd
-        self._seat = seat
+        self._clients = clients
+        self._slot = slot
         self._version = 0
         #: The commands for which the server awaits no reply.
         self._unanswered: set[bytes] = set()
         self._client = ""
         self._is_local = False
         self._user = ""
-        self._message: Message | None = None
+        self._message: MilterMessage | None = None
 
     async def run(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         rest = b""
@@ -56,9 +58,9 @@ class Session:
                     elif (reply := self._take(command, argument)) is not None:
                         writer.write(reply)
                 if commands:
-                    self._seat.hear()
+                    self._slot.hear()
                 await writer.drain()
-        except ProtocolError as error:
+        except MilterError as error:
             log.warning("Hung up on a milter client: %s", error)
 
     def _take(self, command: bytes, data: bytes) -> bytes | None:
@@ -82,8 +84,8 @@ class Session:
             case packets.CONNECT:
                 self._connect(data)
             case packets.MAIL:
-                self._message = Message(_party(data))
-                self._seat.in_hand = True
+                self._message = MilterMessage(_party(data))
+                self._slot.in_hand = True
             case packets.RECIPIENT:
                 return self._add(_party(data))
             case packets.ABORT | packets.NEW_CLIENT:
@@ -92,13 +94,13 @@ class Session:
             case packets.HELO | packets.END_OF_HEADERS | packets.DATA | packets.UNKNOWN:
                 pass
             case _:
-                raise ProtocolError(f"it sent the unknown command {command!r}")
+                raise MilterError(f"it sent the unknown command {command!r}")
         return None if command in self._unanswered else _GO_ON
 
     def _negotiate(self, data: bytes) -> bytes:
         version, powers, steps = packets.read_options(data)
         if version < packets.OLDEST_VERSION or powers & _NEEDED != _NEEDED:
-            raise ProtocolError("it does not let a milter change headers and hold mail")
+            raise MilterError("it does not let a milter change headers and hold mail")
         self._version = min(version, packets.VERSION)
         self._unanswered = {command for command, flag in packets.NO_REPLY.items() if steps & flag}
         wanted = packets.LEAVE_OUT | sum(packets.NO_REPLY.values())
@@ -112,9 +114,9 @@ class Session:
         self._is_local = rest[1:3] in (b"", b"\0\0")
 
     @property
-    def _current(self) -> Message:
+    def _current(self) -> MilterMessage:
         if self._message is None:
-            raise ProtocolError("it sent part of a message before MAIL")
+            raise MilterError("it sent part of a message before MAIL")
         return self._message
 
     def _add(self, recipient: Party) -> bytes:
@@ -139,19 +141,19 @@ class Session:
             return not message.refusal
         if message.size > MAX_MESSAGE_BYTES:
             message.refusal = replies.TOO_LARGE
-        elif self._crowd.reserve(self._seat, message.size):
+        elif self._clients.reserve(self._slot, message.size):
             return True
         else:
             message.refusal = replies.TOO_BUSY
         message.headers.clear()
         message.body.close()
-        self._crowd.release(self._seat)
+        self._clients.release(self._slot)
         return False
 
     def _forget(self) -> None:
         self._message, self._user = None, ""
-        self._seat.in_hand = self._seat.waiting = False
-        self._crowd.release(self._seat)
+        self._slot.in_hand = self._slot.waiting = False
+        self._clients.release(self._slot)
 
     def _context(self, recipients: list[Party]) -> Context:
         return Context(
@@ -165,7 +167,7 @@ class Session:
     async def _end(self, last_chunk: bytes) -> bytes:
         self._take(packets.BODY, last_chunk)
         message = self._current
-        self._seat.waiting = True
+        self._slot.waiting = True
         try:
             return _reply_packet(message.refusal) if message.refusal else await self._act(message)
         except Exception:
@@ -174,7 +176,7 @@ class Session:
         finally:
             self._forget()
 
-    async def _act(self, message: Message) -> bytes:
+    async def _act(self, message: MilterMessage) -> bytes:
         judge, context = self._runtime.judge, self._context(message.recipients)
         verdict = await judge.run(message.size, lambda: judge.mail(message.raw(), context))
         if verdict.blocks:

@@ -14,9 +14,9 @@ from typing import Any, ClassVar, cast
 from aiosmtpd.smtp import SMTP, TLSSetupException, syntax
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS, PIECE_BYTES
 from rubricator.plugins.mail.replies import Reply
+from rubricator.plugins.net.clients import Clients, ClientSlot
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Conversation(SMTP):
     command_size_limit = MAX_COMMAND_BYTES
     command_size_limits = defaultdict(lambda: MAX_COMMAND_BYTES)  # noqa: RUF012
 
-    def __init__(self, crowd: Crowd, hostname: str, tls: ssl.SSLContext | None) -> None:
+    def __init__(self, clients: Clients, hostname: str, tls: ssl.SSLContext | None) -> None:
         super().__init__(
             _NoHooks(),
             enable_SMTPUTF8=True,
@@ -47,8 +47,8 @@ class Conversation(SMTP):
             tls_context=tls,
             loop=asyncio.get_running_loop(),
         )
-        self.crowd = crowd
-        self.seat: Seat | None = None
+        self.clients = clients
+        self.slot: ClientSlot | None = None
         self.commands = 0
         self._unsent = b""
 
@@ -106,13 +106,13 @@ class Conversation(SMTP):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         # This is called again after STARTTLS.
         super().connection_made(transport)
-        self.seat = self.seat or self.crowd.admit(self._dismiss)
+        self.slot = self.slot or self.clients.admit(self._dismiss)
 
     def connection_lost(self, error: Exception | None) -> None:
         # After a failed handshake this may be called twice.
         if self.transport is not None:
             super().connection_lost(error)
-            self.crowd.leave(cast(Seat, self.seat))
+            self.clients.leave(cast(ClientSlot, self.slot))
 
     def eof_received(self) -> bool | None:
         """A client that has said all it has to say may still be listening."""
@@ -120,8 +120,8 @@ class Conversation(SMTP):
         return self._tls_protocol is None
 
     def _reset_timeout(self, duration: float | None = None) -> None:
-        if self.seat:
-            self.seat.hear()
+        if self.slot:
+            self.slot.hear()
         # aiosmtpd cancels its timer when the connection ends.
         self._timeout_handle = cast(Any, _NoTimer)
 

@@ -3,16 +3,16 @@
 import asyncio
 from io import BytesIO
 
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.lines import split_unfinished, unstuffed
 from rubricator.plugins.mail.replies import TOO_BUSY, TOO_LARGE, Reply
+from rubricator.plugins.net.clients import Clients, ClientSlot
 
 # Nothing else ends a message. With bare LF, a second one could be smuggled inside the first.
 END = b"\r\n.\r\n"
 
 
 async def read_message(
-    reader: asyncio.StreamReader, max_bytes: int, crowd: Crowd, seat: Seat
+    reader: asyncio.StreamReader, max_bytes: int, clients: Clients, slot: ClientSlot
 ) -> bytes | Reply:
     """The message with CRLF line ends, or why it was read to its end and dropped.
 
@@ -28,15 +28,15 @@ async def read_message(
             wire, ended = (await reader.readuntil(END))[:-3], True
         except asyncio.LimitOverrunError as overrun:
             wire = await reader.readexactly(overrun.consumed)
-            seat.hear()
+            slot.hear()
             await asyncio.sleep(0)
         if refusal:
             continue
         wire, tail = (tail + wire, b"") if ended else split_unfinished(tail + wire)
         message.write(unstuffed(wire)[skip:])
         size, skip = message.tell(), 0
-        if size > max_bytes or not crowd.reserve(seat, size):
+        if size > max_bytes or not clients.reserve(slot, size):
             refusal = TOO_LARGE if size > max_bytes else TOO_BUSY
             message.close()
-            crowd.release(seat)
+            clients.release(slot)
     return refusal or message.getvalue()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.limits import MAX_MESSAGE_MEGABYTES
-from rubricator.plugins.runtime.address import Address, Network
+from rubricator.plugins.net.address import Address, Network
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 

@@ -6,16 +6,16 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from rubricator.plugins.mail.crowd import Crowd
 from rubricator.plugins.mail.delivery.hops import open_next_hop, own_name
 from rubricator.plugins.mail.delivery.maildir import Maildir
+from rubricator.plugins.mail.quarantine.release import route_of
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.session import LmtpSession, SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
 from rubricator.plugins.mail.smtp.transaction import Office
+from rubricator.plugins.net.clients import Clients
+from rubricator.plugins.net.tls import server_context
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.tls import server_context
-from rubricator.plugins.store.release import route_of
 
 #: RFC 5321 4.5.3.2.7.
 IDLE_SECONDS = 300.0
@@ -45,12 +45,12 @@ def describe(options: SmtpOptions, state: Path) -> list[str]:
 async def serving(
     options: SmtpOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
-    crowd = Crowd(IDLE_SECONDS)
+    clients = Clients(IDLE_SECONDS)
     route = route_of(options, runtime.state)
     async with open_next_hop(options, runtime.state) as next_hop:
         office = Office(options, runtime, next_hop, Domains(options.domains), route)
         session = LmtpSession if options.lmtp else SmtpSession
         tls = server_context(options.tls_cert, options.tls_key)
-        protocol = partial(session, office, crowd, own_name(options), tls)
-        async with crowd.listening(sockets, protocol):
+        protocol = partial(session, office, clients, own_name(options), tls)
+        async with clients.listening(sockets, protocol):
             yield

@@ -13,14 +13,14 @@ from aiosmtpd.proxy_protocol import AF, V2_CMD, get_proxy
 from aiosmtpd.smtp import syntax
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import MEGABYTE
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.conversation import Conversation
 from rubricator.plugins.mail.smtp.data import read_message
 from rubricator.plugins.mail.smtp.syntax import XFORWARD, parse_party, parse_xforward
 from rubricator.plugins.mail.smtp.transaction import Office, Transaction
-from rubricator.plugins.runtime.peers import client_address, is_within, peer_address
+from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.peers import client_address, is_within, peer_address
 from rubricator.policies.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,8 @@ _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.:\[\]-]")
 class Session(Conversation):
     verbs = (*Conversation.verbs, "MAIL", "RCPT", "DATA", "RSET", "XFORWARD")
 
-    def __init__(self, office: Office, crowd: Crowd, hostname: str, tls: ssl.SSLContext | None):
-        super().__init__(crowd, hostname, tls)
+    def __init__(self, office: Office, clients: Clients, hostname: str, tls: ssl.SSLContext | None):
+        super().__init__(clients, hostname, tls)
         self._office = office
         self._options = office.options
         #: The address that connected, or the one that a load balancer vouches for.
@@ -68,9 +68,9 @@ class Session(Conversation):
         if self._transaction:
             self._transaction.close()
         self._transaction, self._forwarded = None, {}
-        if self.seat:
-            self.seat.in_hand = self.seat.waiting = False
-            self.crowd.release(self.seat)
+        if self.slot:
+            self.slot.in_hand = self.slot.waiting = False
+            self.clients.release(self.slot)
 
     @property
     def _helo(self) -> str | None:
@@ -116,7 +116,7 @@ class Session(Conversation):
             return replies.NEED_GREETING
         if self._transaction:
             return replies.IN_TRANSACTION
-        if self.crowd.closing:
+        if self.clients.closing:
             self._dismiss()
             return replies.CLOSING
         if (sender := parse_party(arg, "FROM:")) is None:
@@ -130,7 +130,7 @@ class Session(Conversation):
             client = self._peer
             origin = {"ADDR": _literal(client) or "[UNAVAILABLE]", "HELO": self._helo}
         self._transaction = Transaction(self._office, sender, client, origin)
-        cast(Seat, self.seat).in_hand = True
+        cast(ClientSlot, self.slot).in_hand = True
         return replies.SENDER_OK
 
     @syntax("RCPT TO:<address> [parameters]")
@@ -140,14 +140,14 @@ class Session(Conversation):
         recipient = parse_party(arg, "TO:")
         if not (recipient and recipient.address):
             return await self.answer(replies.BAD_ADDRESS)
-        seat = cast(Seat, self.seat)
-        seat.waiting = True
+        slot = cast(ClientSlot, self.slot)
+        slot.waiting = True
         try:
             reply = await self._transaction.add(recipient)
         except Exception:
             log.exception("A recipient could not be handled")
             reply = replies.TRY_LATER
-        seat.waiting = False
+        slot.waiting = False
         await self.answer(reply)
 
     @syntax("RSET")
@@ -157,14 +157,16 @@ class Session(Conversation):
 
     @syntax("DATA")
     async def smtp_DATA(self, arg: str | None) -> None:
-        transaction, seat = self._transaction, cast(Seat, self.seat)
+        transaction, slot = self._transaction, cast(ClientSlot, self.slot)
         if not (transaction and transaction.recipients):
             return await self.answer(replies.NEED_RECIPIENT)
         await self.push(bytes(replies.START_DATA))
         self.unread[:0] = b"\r\n"
-        raw = await read_message(self._reader, self._options.max_size * MEGABYTE, self.crowd, seat)
+        raw = await read_message(
+            self._reader, self._options.max_size * MEGABYTE, self.clients, slot
+        )
         count = len(transaction.recipients) if self._options.lmtp else 1
-        seat.waiting = True
+        slot.waiting = True
         try:
             if isinstance(raw, Reply):
                 answers = [raw] * count
@@ -175,7 +177,7 @@ class Session(Conversation):
             answers = [replies.TRY_LATER] * count
         self._set_rset_state()
         self.commands = 0
-        seat.hear()
+        slot.hear()
         await self.push(b"".join(map(bytes, answers)))
         if self.unread:
             # A client that sends message after message without waiting must not keep the loop.

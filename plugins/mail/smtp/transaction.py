@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 
 from rubricator.plugins.mail import replies
 from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party, kept_envelope
-from rubricator.plugins.mail.holding import hold
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS
+from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.syntax import Domains

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from io import BytesIO
 
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, PIECE_BYTES
+from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.policies.context import Channel, Context
 
 MAX_HEADERS = 100
@@ -63,13 +63,13 @@ class Request:
         )
 
 
-async def read_request(reader: asyncio.StreamReader, crowd: Crowd, seat: Seat) -> Request:
+async def read_request(reader: asyncio.StreamReader, clients: Clients, slot: ClientSlot) -> Request:
     try:
         first = _REQUEST_LINE.fullmatch(await reader.readuntil())
         if not first:
             raise RequestError(Status.EX_PROTOCOL, "Bad request line")
         command, version = first[1].decode(), first[2].decode()
-        seat.in_hand = True
+        slot.in_hand = True
         # Before 1.5 no empty line followed PING.
         if command == "SKIP" or (command == "PING" and version < "1.5"):
             return Request(command, version, {})
@@ -78,7 +78,7 @@ async def read_request(reader: asyncio.StreamReader, crowd: Crowd, seat: Seat) -
         raise RequestError(Status.EX_PROTOCOL, "Line too long") from None
     if command == "PING":
         return Request(command, version, headers)
-    return Request(command, version, headers, await _read_message(reader, headers, crowd, seat))
+    return Request(command, version, headers, await _read_message(reader, headers, clients, slot))
 
 
 async def _read_headers(reader: asyncio.StreamReader) -> dict[str, str]:
@@ -92,7 +92,7 @@ async def _read_headers(reader: asyncio.StreamReader) -> dict[str, str]:
 
 
 async def _read_message(
-    reader: asyncio.StreamReader, headers: dict[str, str], crowd: Crowd, seat: Seat
+    reader: asyncio.StreamReader, headers: dict[str, str], clients: Clients, slot: ClientSlot
 ) -> bytes:
     """Without Content-length, the message ends where the client stops sending."""
     length = headers.get("content-length")
@@ -111,10 +111,10 @@ async def _read_message(
         size += message.write(piece)
         if size > MAX_MESSAGE_BYTES:
             raise RequestError(Status.EX_DATAERR, "The message is too large")
-        if not crowd.reserve(seat, size):
+        if not clients.reserve(slot, size):
             raise RequestError(Status.EX_TEMPFAIL, "Too busy for a large message")
         if size % PIECE_BYTES < len(piece):
-            seat.hear()
+            slot.hear()
             await asyncio.sleep(0)
     if length is not None and size < expected:
         raise RequestError(Status.EX_PROTOCOL, "The message is shorter than its Content-length")

@@ -8,13 +8,13 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from rubricator.plugins.judge import Judge
-from rubricator.plugins.mail.crowd import Crowd, Seat
 from rubricator.plugins.mail.limits import PIECE_BYTES
 from rubricator.plugins.mail.spamd.options import SpamdOptions
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.spamd.tell import tell
 from rubricator.plugins.mail.stamping import Stamp
+from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store.errors import StoreError
 
@@ -34,29 +34,29 @@ def describe(options: SpamdOptions, state: Path) -> list[str]:
 async def serving(
     options: SpamdOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
-    crowd = Crowd(IDLE_SECONDS)
+    clients = Clients(IDLE_SECONDS)
 
     async def attend(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
         try:
-            request = await read_request(reader, crowd, seat)
-            seat.waiting = True
+            request = await read_request(reader, clients, slot)
+            slot.waiting = True
             answer = await _answer(request, options, runtime)
         except RequestError as error:
-            seat.waiting = False
-            crowd.release(seat)
+            slot.waiting = False
+            clients.release(slot)
             writer.write(f"SPAMD/1.0 {error.status.value} {error}\r\n".encode())
             writer.write_eof()
             # Closing with some of the request unread would reset the connection, and lose this.
             while await reader.read(PIECE_BYTES):
                 pass
         else:
-            seat.waiting = False
-            seat.hear()
+            slot.waiting = False
+            slot.hear()
             writer.write(answer)
 
-    async with crowd.listening(sockets, crowd.streams(attend, options.allow)):
+    async with clients.listening(sockets, clients.streams(attend, options.allow)):
         yield
 
 

@@ -1,8 +1,8 @@
 """TELL: a client's correction of a message, or its undoing."""
 
+from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.sketch import sketch_of
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge.learning import HAM, SPAM, correct_document, save
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status
 from rubricator.plugins.mail.spamd.response import success

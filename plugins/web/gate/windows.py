@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from rubricator.classifier.document import BLOCK, Document
 from rubricator.classifier.reading.charsets import decode, encoding_of
-from rubricator.classifier.reading.page import read_html, read_page
+from rubricator.classifier.reading.html.page import read_html, read_page
 from rubricator.classifier.reading.text import read_text
 from rubricator.plugins.web.gate.sniffing import HTML
 

@@ -2,17 +2,17 @@
 
 import asyncio
 
+from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.peers import client_address
 from rubricator.plugins.web.gate.decoding import readable_codings
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped
 from rubricator.plugins.web.icap.exchange import Exchange
-from rubricator.plugins.web.icap.messages import Head, ProtocolError
+from rubricator.plugins.web.icap.messages import Head, IcapError
 from rubricator.plugins.web.pages import block_page
 from rubricator.plugins.web.reviews import MAX_FORM_BYTES, ReviewDesk, is_review
 from rubricator.policies.context import Channel, Context
-from rubricator.policies.spelling import host_of
+from rubricator.policies.normalise import host_of
 from rubricator.policies.verdict import Verdict
 
 #: A proxy that may be stuck, and is silent for this long, is not waited for.
@@ -28,7 +28,7 @@ class Adapter:
 
     async def request(self, exchange: Exchange) -> None:
         if not (request := exchange.request) or exchange.response:
-            raise ProtocolError("REQMOD takes req-hdr alone")
+            raise IcapError("REQMOD takes req-hdr alone")
         context = _context(exchange.icap, request)
         if is_review(context.url):
             return await self._review(exchange, request, context)
@@ -41,7 +41,7 @@ class Adapter:
     async def response(self, exchange: Exchange) -> None:
         request, response = exchange.request or _NO_REQUEST, exchange.response
         if not (response and response.parts[1].isdecimal() and len(response.parts[1]) == 3):
-            raise ProtocolError("RESPMOD needs res-hdr")
+            raise IcapError("RESPMOD needs res-hdr")
         context = _context(exchange.icap, request)
         method, status = request.parts[0], int(response.parts[1])
         # What the URL allows was logged with the request. What it blocks gets here only

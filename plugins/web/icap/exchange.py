@@ -10,11 +10,11 @@ from rubricator.plugins.web.icap.messages import (
     LAST_CHUNK,
     Chunks,
     Head,
+    IcapError,
     Layout,
-    ProtocolError,
     chunk,
 )
-from rubricator.plugins.web.pages import Page
+from rubricator.plugins.web.pages import OwnPage
 
 #: We ask for none, but a client may send a preview anyway.
 MAX_PREVIEW = 1 << 20
@@ -44,7 +44,7 @@ class Link:
     async def head(self) -> Head:
         while (end := self.buffer.find(END_OF_HEAD, 0, MAX_HEAD)) < 0:
             if len(self.buffer) >= MAX_HEAD:
-                raise ProtocolError("The ICAP headers are too large")
+                raise IcapError("The ICAP headers are too large")
             await self.fill()
         return Head.parse(await self.exactly(end + len(END_OF_HEAD)))
 
@@ -99,7 +99,7 @@ class Exchange:
         while self._previewing and not self._chunks.ended:
             self._preview += await self._link.piece(self._chunks)
             if len(self._preview) > MAX_PREVIEW:
-                raise ProtocolError("The preview is too large")
+                raise IcapError("The preview is too large")
 
     @property
     def ended(self) -> bool:
@@ -156,7 +156,7 @@ class Exchange:
         if self._layout.has_body:
             self._link.writer.write(LAST_CHUNK)
 
-    def answer_with_page(self, page: Page) -> None:
+    def answer_with_page(self, page: OwnPage) -> None:
         # The rest may have no end, and only closing the connection stops it.
         self.last = self.last or not self._chunks.ended
         line = f"HTTP/1.1 {page.status.value} {page.status.phrase}".encode()

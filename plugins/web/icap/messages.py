@@ -16,7 +16,7 @@ _SECTION = re.compile(r"\s*(re[qs]-hdr|(?:re[qs]|opt|null)-body)=(\d{1,9})\s*", 
 _CHUNK_LINE = re.compile(rb"([0-9a-fA-F]{1,16})[ \t]*(;.*)?")
 
 
-class ProtocolError(Exception):
+class IcapError(Exception):
     def __init__(self, text: str, status: int = 400) -> None:
         super().__init__(text)
         self.status = status
@@ -36,7 +36,7 @@ class Head:
         line, *lines = _FOLD.sub(b" ", raw).rstrip(b"\r\n").split(b"\r\n")
         parts = [each.partition(b":") for each in lines]
         if not all(colon for _, colon, _ in parts):
-            raise ProtocolError("A header line has no colon")
+            raise IcapError("A header line has no colon")
         return cls(line, tuple([(name, value.strip()) for name, _, value in parts]))
 
     def get(self, name: str, default: str, /) -> str:
@@ -68,9 +68,9 @@ class Layout:
             or not sections[-1][0].endswith("body")
             or not all(name.endswith("hdr") and at.start < at.stop for name, at in heads.items())
         ):
-            raise ProtocolError("Bad Encapsulated header")
+            raise IcapError("Bad Encapsulated header")
         if sections[-1][1] > 2 * MAX_HEAD:
-            raise ProtocolError("The HTTP headers are too large")
+            raise IcapError("The HTTP headers are too large")
         return cls(heads, sections[-1][1], sections[-1][0] != "null-body")
 
 
@@ -97,14 +97,14 @@ class Chunks:
                 self._expects(bytes(buffer[:end]))
                 del buffer[: end + 2]
             elif len(buffer) >= _MAX_CHUNK_LINE:
-                raise ProtocolError("A chunk's line is too long")
+                raise IcapError("A chunk's line is too long")
             else:
                 break
         return b"".join(pieces)
 
     def _size_line(self, line: bytes) -> None:
         if not (found := _CHUNK_LINE.fullmatch(line)):
-            raise ProtocolError("Bad chunk size")
+            raise IcapError("Bad chunk size")
         self._left = self.latest = int(found[1], 16)
         self.total += self.latest
         self.whole = not self._left and b"ieof" in line.lower()
@@ -112,7 +112,7 @@ class Chunks:
 
     def _chunk_end(self, line: bytes) -> None:
         if line:
-            raise ProtocolError("A chunk is longer than its size")
+            raise IcapError("A chunk is longer than its size")
         self._expects = self._size_line
 
     def _trailer(self, line: bytes) -> None:

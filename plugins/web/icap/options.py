@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from rubricator.plugins.runtime.address import Address, Network
-from rubricator.plugins.runtime.peers import check_closed
+from rubricator.plugins.net.address import Address, Network
+from rubricator.plugins.net.peers import check_closed
 from rubricator.plugins.web.gate import HOLD_HELP, HOLD_SECONDS
 
 

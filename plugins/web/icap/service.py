@@ -9,13 +9,13 @@ from contextlib import asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from rubricator.plugins.mail.crowd import Crowd, Seat
+from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.web.icap.adapter import Adapter
 from rubricator.plugins.web.icap.exchange import Exchange, Link
-from rubricator.plugins.web.icap.messages import Head, ProtocolError
+from rubricator.plugins.web.icap.messages import Head, IcapError
 from rubricator.plugins.web.icap.options import IcapOptions
-from rubricator.policies.spelling import url_parts
+from rubricator.policies.normalise import url_parts
 
 log = logging.getLogger(__name__)
 
@@ -38,32 +38,32 @@ def describe(options: IcapOptions, state: Path) -> list[str]:
 async def serving(
     options: IcapOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
-    crowd, adapter = Crowd(IDLE_SECONDS), Adapter(runtime, options.hold)
+    clients, adapter = Clients(IDLE_SECONDS), Adapter(runtime, options.hold)
 
     async def attend(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seat: Seat
+        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
-        link = Link(reader, writer, seat.hear)
-        while not await _serve_one(link, seat, adapter, _tag(runtime.judge.policy.text)):
+        link = Link(reader, writer, slot.hear)
+        while not await _serve_one(link, slot, adapter, _tag(runtime.judge.policy.text)):
             await writer.drain()
-            seat.in_hand = False
+            slot.in_hand = False
         await link.linger()
 
-    async with crowd.listening(sockets, crowd.streams(attend, options.allow)):
+    async with clients.listening(sockets, clients.streams(attend, options.allow)):
         yield
 
 
-async def _serve_one(link: Link, seat: Seat, adapter: Adapter, tag: bytes) -> bool:
+async def _serve_one(link: Link, slot: ClientSlot, adapter: Adapter, tag: bytes) -> bool:
     """Returns whether the connection must end."""
     exchange = None
     try:
         exchange = Exchange(link, await link.head(), tag)
-        seat.in_hand = True
+        slot.in_hand = True
         await _dispatch(exchange, adapter)
         return exchange.last
     except OSError:
         raise
-    except ProtocolError as error:
+    except IcapError as error:
         status = f"{error.status} {error}"
     except Exception:
         log.exception("An ICAP request failed")
@@ -79,13 +79,13 @@ async def _dispatch(exchange: Exchange, adapter: Adapter) -> None:
     """The statuses are those of RFC 3507 section 4.3.3."""
     method, uri, version = exchange.icap.parts
     if version != "ICAP/1.0":
-        raise ProtocolError("Only ICAP/1.0 is spoken", 505 if version.startswith("ICAP/") else 400)
+        raise IcapError("Only ICAP/1.0 is spoken", 505 if version.startswith("ICAP/") else 400)
     if method != "OPTIONS" and method not in _METHODS.values():
-        raise ProtocolError("Method not implemented", 501)
+        raise IcapError("Method not implemented", 501)
     if not (expected := _METHODS.get(url_parts(uri)["path"].rstrip("/"))):
-        raise ProtocolError("The services are /request and /response", 404)
+        raise IcapError("The services are /request and /response", 404)
     if method not in ("OPTIONS", expected):
-        raise ProtocolError(f"This service takes {expected}", 405)
+        raise IcapError(f"This service takes {expected}", 405)
     await exchange.read_heads()
     if method == "OPTIONS":
         while await exchange.read():

@@ -19,9 +19,9 @@ from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.web.gate.decoding import readable_codings
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped
-from rubricator.plugins.web.pages import Page, block_page
-from rubricator.plugins.web.proxy.core.stream import Held, held
+from rubricator.plugins.web.pages import OwnPage, block_page
 from rubricator.plugins.web.proxy.options import ProxyOptions
+from rubricator.plugins.web.proxy.patches.stream import HeldResponse, held
 from rubricator.plugins.web.proxy.tunnels import Tunnels
 from rubricator.plugins.web.proxy.visitors import Visitor, Visitors
 from rubricator.plugins.web.reviews import ReviewDesk, is_review
@@ -151,7 +151,7 @@ class Filter:
             headers.pop("transfer-encoding", None)
         if isinstance(outcome, Gate) or (outcome and outcome.blocks):
             response.stream = False
-            held[flow] = Held(outcome, partial(self._blocked, request, context))
+            held[flow] = HeldResponse(outcome, partial(self._blocked, request, context))
         else:
             response.stream = response.stream or True
             headers.fields = stamped(headers.fields, outcome)
@@ -183,7 +183,7 @@ def _make_readable(request: http.Request) -> None:
         del headers["upgrade"]
 
 
-def _response(request: http.Request, page: Page) -> http.Response:
+def _response(request: http.Request, page: OwnPage) -> http.Response:
     response = http.Response.make(page.status.value)
     response.headers.fields = page.fields
     response.raw_content = b"" if request.method == "HEAD" else page.body

@@ -10,7 +10,7 @@ from mitmproxy import certs
 from mitmproxy.options import CONF_BASENAME, KEY_SIZE
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.runtime.state import make_state
+from rubricator.plugins.state import make_state
 
 _KEY = f"{CONF_BASENAME}-ca.pem"
 

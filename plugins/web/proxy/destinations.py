@@ -5,8 +5,8 @@ import errno
 import socket
 from collections.abc import Iterable
 
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.peers import IpAddress, parse_address
+from rubricator.plugins.net.address import Address
+from rubricator.plugins.net.peers import IpAddress, parse_address
 
 #: Behind an upstream proxy there may be no name server that answers.
 _RESOLVE_SECONDS = 3

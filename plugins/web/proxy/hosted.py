@@ -12,16 +12,16 @@ from mitmproxy.addonmanager import Loader
 from rubricator.classifier.errors import RubricatorError
 from rubricator.classifier.reading.warm import warm_up
 from rubricator.plugins.judge import Judge, watching
+from rubricator.plugins.net.address import Address
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.settings import Given, Settings, Sources, build, gather
-from rubricator.plugins.runtime.state import make_state
+from rubricator.plugins.settings.loading import Given, Settings, Sources, build, gather
+from rubricator.plugins.state import make_state
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.options import StoreOptions
-from rubricator.plugins.web.proxy import core
+from rubricator.plugins.web.proxy import patches
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
-from rubricator.plugins.web.proxy.core.connections import hang_up
 from rubricator.plugins.web.proxy.options import ProxyOptions
+from rubricator.plugins.web.proxy.patches.connections import hang_up
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Rubricator:
         self._started = asyncio.Event()
 
     def load(self, loader: Loader) -> None:
-        core.install()
+        patches.install()
         for library in ("alembic", "numba"):  # mitmproxy turns on every logger.
             logging.getLogger(library).setLevel(logging.WARNING)
         for _, field in _FIELDS:

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.runtime.address import Address, Network
+from rubricator.plugins.net.address import Address, Network
 from rubricator.plugins.web.gate import HOLD_HELP, HOLD_SECONDS
 
 

@@ -17,17 +17,17 @@ from mitmproxy.master import Master
 from mitmproxy.options import Options
 from mitmproxy.proxy.mode_servers import ServerInstance
 
-from rubricator.plugins.console.files import replace_file
+from rubricator.plugins.files import replace_file
+from rubricator.plugins.net.sockets import BACKLOG
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.sockets import BACKLOG
 from rubricator.plugins.web import FINISH_SECONDS
-from rubricator.plugins.web.proxy import authority, core
+from rubricator.plugins.web.proxy import authority, patches
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
 from rubricator.plugins.web.proxy.balancer import Accept, behind_balancers
-from rubricator.plugins.web.proxy.core.connections import Handler
-from rubricator.plugins.web.proxy.core.stream import GatedStream
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
+from rubricator.plugins.web.proxy.patches.connections import PacedHandler
+from rubricator.plugins.web.proxy.patches.stream import GatedStream
 from rubricator.plugins.web.proxy.visitors import Visitors
 
 #: Names are looked up in threads. With asyncio's few, slow name servers would hold up everything.
@@ -60,7 +60,7 @@ def describe(options: ProxyOptions, state: Path) -> list[str]:
 async def serving(
     options: ProxyOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
-    core.install()
+    patches.install()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     addon, manager = Filter(options, runtime), proxyserver.Proxyserver()
     master = _master(options, runtime.state, addon, manager)
@@ -102,7 +102,7 @@ async def _finish(manager: proxyserver.Proxyserver) -> None:
     deadline = time.monotonic() + FINISH_SECONDS
     while manager.connections and time.monotonic() < deadline + 1:
         for handler in list(manager.connections.values()):
-            assert isinstance(handler, Handler)
+            assert isinstance(handler, PacedHandler)
             if time.monotonic() > deadline or not handler.busy:
                 handler.close()
         await asyncio.sleep(0.05)

@@ -3,7 +3,7 @@
 from mitmproxy import connection, tcp, tls
 
 from rubricator.plugins.judge import Judge
-from rubricator.plugins.web.proxy.core.connections import hang_up
+from rubricator.plugins.web.proxy.patches.connections import hang_up
 from rubricator.plugins.web.proxy.visitors import Visitors
 
 

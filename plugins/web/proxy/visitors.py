@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 from mitmproxy import connection, ctx, http
 from mitmproxy.proxy import mode_specs, server_hooks
 
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.peers import is_within, parse_address
-from rubricator.plugins.web.pages import Page, notice
-from rubricator.plugins.web.proxy.core.connections import hang_up
+from rubricator.plugins.net.address import Address
+from rubricator.plugins.net.peers import is_within, parse_address
+from rubricator.plugins.web.pages import OwnPage, notice
 from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
+from rubricator.plugins.web.proxy.patches.connections import hang_up
 from rubricator.policies.context import Channel, Context
 
 #: Connections to each worker. An idle one takes about 20 kB.
@@ -73,7 +73,7 @@ class Visitors:
             self._visitors[client] = visitor
         return visitor
 
-    async def refusal(self, flow: http.HTTPFlow) -> Page | None:
+    async def refusal(self, flow: http.HTTPFlow) -> OwnPage | None:
         """Why a request or a CONNECT may not go on, whatever the policy says."""
         visitor, request = self[flow.client_conn], flow.request
         authorization = request.headers.pop("proxy-authorization", "")

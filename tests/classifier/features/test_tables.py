@@ -62,7 +62,7 @@ def test_words_are_cut_into_the_longest_known_pieces(text, expected):
 
 def test_translations_have_like_meanings(model):
     english, russian, other = (
-        model.cues(Document(text=text)).meaning
+        model.analysis(Document(text=text)).meaning
         for text in ("doctor hospital illness", "врач больница болезнь", "футбол матч команда")
     )
 

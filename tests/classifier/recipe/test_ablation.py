@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from rubricator.classifier.learning.labels import Labels
 from rubricator.classifier.recipe.ablation.crossing import Crossing
 from rubricator.classifier.training.rubrics import RubricSettings, Stages
+from rubricator.classifier.training.solvers.labels import Labels
 
 ROWS = 120
 TRUTH = np.arange(ROWS) % 2 == 1

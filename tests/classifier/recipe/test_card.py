@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED
+from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.recipe.card.credits import check_credited, credit_tables
 from rubricator.classifier.recipe.card.figures import recall_at
 from rubricator.classifier.recipe.card.goals import Goal

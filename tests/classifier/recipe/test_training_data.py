@@ -9,13 +9,13 @@ import pytest
 from rubricator.classifier.document import Document, Kind, MailFacts
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.recipe.host_list import listed_hosts
-from rubricator.classifier.recipe.mail_data import Message, labelled_mail
-from rubricator.classifier.recipe.page_data import Page, labelled_pages, page_labels
+from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail
+from rubricator.classifier.recipe.page_data import LabelledPage, labelled_pages, page_labels
 from rubricator.classifier.recipe.sources import training_mail, training_records
 from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
 from rubricator.classifier.recipe.url_data import merged_urls, url_labels
 
-OWN_DATA = Path(__file__).parents[3] / "training-data"
+OWN_DATA = Path(__file__).parents[3] / "classifier/recipe/training-data"
 
 
 def urls(*rows):
@@ -70,7 +70,9 @@ def test_only_whole_sites_are_listed_and_never_for_phishing():
 
 
 def test_a_missing_label_is_not_a_negative():
-    weights = page_labels([Page("vk-titles", "1", "ru", (), Document(title="x"))]).weights[0]
+    weights = page_labels([LabelledPage("vk-titles", "1", "ru", (), Document(title="x"))]).weights[
+        0
+    ]
 
     assert [topic for topic, weight in zip(TOPICS, weights, strict=True) if weight] == ["adult"]
 
@@ -79,7 +81,7 @@ def test_marks_of_the_source_are_taken_out_of_mail(tmp_path):
     def post(number):
         text = f"Thought {number} from John Doe\nTo leave the list, write to the list's owner"
         document = Document(Kind.MAIL, title="[SPAM] Offer", text=text, mail=MailFacts())
-        return Message("linux-lists", "spam" if number else "ham", document)
+        return LabelledMessage("linux-lists", "spam" if number else "ham", document)
 
     cleaned = labelled_mail(map(post, range(30)), [], tmp_path)[1].document
 
@@ -88,7 +90,7 @@ def test_marks_of_the_source_are_taken_out_of_mail(tmp_path):
 
 def test_model_written_texts_are_well_formed():
     pages = list(labelled_pages([], OWN_DATA))
-    ham = Message("inbox", "ham", Document(Kind.MAIL, mail=MailFacts()))
+    ham = LabelledMessage("inbox", "ham", Document(Kind.MAIL, mail=MailFacts()))
 
     assert {topic for page in pages for topic in page.topics} == set(TOPICS)
     assert {each.label for each in labelled_mail([ham], [], OWN_DATA)} == {

@@ -7,9 +7,9 @@ from email.message import EmailMessage
 
 import pytest
 
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.page import read_html
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.reading.html.page import read_html
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.text import read_text
 from tests.classifier.shipped.pages import LOOK_ALIKES
 from tests.support.samples import CASINO_TEXT, HAM, RECIPE_TEXT, SPAM, message

@@ -3,7 +3,7 @@
 import pytest
 
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action

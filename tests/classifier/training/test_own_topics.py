@@ -5,10 +5,10 @@ import pytest
 from rubricator.classifier.datasets import Example
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 from rubricator.classifier.neighbours import Neighbourhood
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Features
 from rubricator.classifier.training.own_topics import MOST_TOPICS, Training, train_model
 from rubricator.classifier.training.saving import save_trained
@@ -44,10 +44,10 @@ def test_an_episode_tells_apart_what_single_words_cannot_and_is_named():
     def example(text, topic, number):
         return Example(Document(title=chr(0x4E00 + number), text=text), (topic,))
 
-    lessons = [example("Hot dog. Small house.", "snack", number) for number in range(20)]
-    lessons += [example("Hot house. Small dog.", "yard", number) for number in range(20)]
-    lessons += examples("chess", 45)
-    model = train_model(lessons, Training(Features("stem-episodes"), closed=True)).model
+    taught = [example("Hot dog. Small house.", "snack", number) for number in range(20)]
+    taught += [example("Hot house. Small dog.", "yard", number) for number in range(20)]
+    taught += examples("chess", 45)
+    model = train_model(taught, Training(Features("stem-episodes"), closed=True)).model
 
     document = Document(text="Hot dogs. Small houses.")
 
@@ -85,11 +85,11 @@ def test_spam_learnt_from_mail_judges_only_mail():
 
 
 def test_a_narrow_fit_takes_over_a_shipped_topic_only_when_told_to():
-    lessons = [replace(each, topics=("gambling",)) for each in examples("beekeeping")]
+    taught = [replace(each, topics=("gambling",)) for each in examples("beekeeping")]
     casino = read_page(CASINO_PAGE)
 
-    careful = train_model(lessons + examples("chess"), Training(add=True))
-    told = train_model(lessons, Training(add=True, replace=True))
+    careful = train_model(taught + examples("chess"), Training(add=True))
+    told = train_model(taught, Training(add=True, replace=True))
 
     assert [(each.topic, each.kept) for each in careful.qualities] == [
         ("chess", False),
@@ -106,9 +106,9 @@ def test_bare_urls_train_a_topic():
     names = [
         f"{a}chess{b}" for a in ("", "my", "play", "live", "top") for b in ("", "s", "ly", "er")
     ]
-    lessons = [Example(Document(Kind.URL, f"http://{name}.com/"), ("chess",)) for name in names]
+    taught = [Example(Document(Kind.URL, f"http://{name}.com/"), ("chess",)) for name in names]
 
-    model = train_model(lessons).model
+    model = train_model(taught).model
 
     results = model.classify_urls(["http://bestchess.com/", "http://plumbers.com/"])
     assert [result.topics for result in results] == [("chess",), ()]
@@ -116,30 +116,30 @@ def test_bare_urls_train_a_topic():
 
 @pytest.mark.parametrize(("scheme", "learnt"), [("base", False), ("greedy", True), ("auto", True)])
 def test_neighbours_lend_their_words(scheme, learnt):
-    lessons = []
+    taught = []
     for number, example in enumerate(BOTH):
         url, word = f"http://site{number}.example/", "zugzwang" if number < 20 else "propolis"
         page = replace(example.document, url=url, links=(f"{url}more",))
         neighbour = Document(url=f"{url}more", text=f"{word} {page.text}")
-        lessons += [Example(page, example.topics), Example(neighbour, None)]
-    training = Training(closed=True, neighbours=Neighbourhood(lessons, scheme))
+        taught += [Example(page, example.topics), Example(neighbour, None)]
+    training = Training(closed=True, neighbours=Neighbourhood(taught, scheme))
 
-    model = train_model(lessons, training).model
+    model = train_model(taught, training).model
 
     rubric = model.parts.rubrics[0]
-    rows = rubric.encode(model.cues(Document(text="zugzwang"))).rows
+    rows = rubric.encode(model.analysis(Document(text="zugzwang"))).rows
     assert (rows >= 0).all() == learnt
     assert model.classify(CHESS).topics == ("chess",)
 
 
 def test_quality_is_not_measured_on_what_was_learnt():
     """The labels are arbitrary, and each document has a word of its own to be memorised by."""
-    lessons = [
+    taught = [
         Example(Document(text=f"{text} {chr(0x4E00 + n)}"), ("odd" if n % 2 else "even",))
         for n, text in enumerate(texts("chess", 80))
     ]
 
-    qualities = train_model(lessons, Training(closed=True)).qualities
+    qualities = train_model(taught, Training(closed=True)).qualities
 
     assert all(each.precision < 0.7 for each in qualities)
 
@@ -163,13 +163,13 @@ def test_a_single_example_of_each_topic_still_trains(name):
 
 
 @pytest.mark.parametrize(
-    ("lessons", "cause"),
+    ("taught", "cause"),
     [
         ([Example(CHESS, ())], "No example has a topic"),
         (examples("chess"), "Every example has"),
         ([Example(CHESS, tuple(map(str, range(MOST_TOPICS + 1))))], "--label-field"),
     ],
 )
-def test_examples_that_teach_nothing_are_refused(lessons, cause):
+def test_examples_that_teach_nothing_are_refused(taught, cause):
     with pytest.raises(InputError, match=cause):
-        train_model(lessons, Training(closed=True))
+        train_model(taught, Training(closed=True))

@@ -4,12 +4,12 @@ import threading
 import pytest
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.model.model import Model
 from rubricator.classifier.training.card import CARD, NOTICE
 from rubricator.classifier.training.own_topics import Training, train_model
 from rubricator.classifier.training.saving import check_output, save_trained
-from rubricator.plugins.judge.sources import Sources
+from rubricator.plugins.judge.sources import JudgeFiles
 from tests.support.hobbies import examples
 
 
@@ -85,7 +85,7 @@ def test_the_shipped_model_and_files_are_no_output():
 
 def test_a_daemon_takes_up_the_model_that_replaces_its_own(trained, tmp_path):
     save_trained(trained, folder := tmp_path / "mine")
-    sources = Sources(None, folder, None)
+    sources = JudgeFiles(None, folder, None)
     policy, model = sources.load(lasting=True)
 
     save_trained(trained, folder)

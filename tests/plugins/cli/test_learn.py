@@ -3,8 +3,8 @@ import smtplib
 import pytest
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.mail import read_mail
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge import Judge, learning
 from rubricator.plugins.store import Store
 from tests.policies.deciding import web

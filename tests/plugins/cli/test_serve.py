@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from rubricator.plugins.cli.daemon_flags import flags_of
-from rubricator.plugins.runtime.frontends import FRONT_ENDS
+from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from tests.support.command import Daemon, run
 from tests.support.programs import PATIENCE
 from tests.support.samples import HAM, SPAM

@@ -6,9 +6,9 @@ import pytest
 from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.console.service import serving
 from rubricator.plugins.judge import open_judge
+from rubricator.plugins.net.address import Address
+from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.sockets import bound_address, listen
 from rubricator.plugins.store import Store
 from tests.support.programs import PATIENCE
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 from rubricator.plugins.store import Store
 
 

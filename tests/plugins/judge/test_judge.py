@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.reading.page import read_page
+from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge import Judge
 from rubricator.plugins.judge.judge import INLINE_BYTES

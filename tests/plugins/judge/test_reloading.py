@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from rubricator.classifier.folder import SHIPPED
-from rubricator.classifier.reading.mail import read_mail
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge import Judge, learning, open_judge, reloading, watching
 from tests.policies.deciding import mail, web
 from tests.support.programs import wait_until

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.x509 import DNSName, IPAddress
 from mitmproxy import certs
 
-from rubricator.plugins.runtime.peers import parse_address
+from rubricator.plugins.net.peers import parse_address
 from tests.support.programs import PATIENCE, free_port, port_is_open, require, wait_until
 
 HTML = "text/html; charset=utf-8"

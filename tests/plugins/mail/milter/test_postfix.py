@@ -8,7 +8,7 @@ import pytest
 
 from rubricator.plugins.mail.milter import service
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net.address import Address
 from rubricator.plugins.store.errors import UnavailableError
 from tests.plugins.mail.support.client import READER, Client, headers, send
 from tests.plugins.mail.support.next_hop import NextHop

@@ -6,10 +6,10 @@ import struct
 import pytest
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.mail import crowd
 from rubricator.plugins.mail.milter import service, session
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net import clients
+from rubricator.plugins.net.address import Address
 from tests.plugins.mail.support.serving import ANY_PORT, served
 
 OLD_SERVER = b"O" + struct.pack("!III", 2, 0x3F, 0x7F)
@@ -83,6 +83,6 @@ def test_it_is_closed_to_strangers(milter, monkeypatch):
     with pytest.raises(RubricatorError, match="--allow"):
         MilterOptions(Address("0.0.0.0", 10027)).check()
 
-    monkeypatch.setattr(crowd, "LOOPBACK", ())
+    monkeypatch.setattr(clients, "LOOPBACK", ())
     with socket.create_connection(("127.0.0.1", milter.port)) as stranger:
         assert stranger.recv(1) == b""

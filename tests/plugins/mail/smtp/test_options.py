@@ -6,7 +6,7 @@ import pytest
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.service import prepare
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net.address import Address
 
 WIDE = Address("0.0.0.0", 2525)
 RELAY = Address("127.0.0.1", 10026)

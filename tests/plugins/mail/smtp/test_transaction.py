@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from rubricator.plugins.mail.quarantine.release import release
 from rubricator.plugins.store.options import FILE_NAME
-from rubricator.plugins.store.release import release
 from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send
 from tests.plugins.mail.support.next_hop import NextHop
 from tests.plugins.mail.support.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
-from rubricator.classifier.model import Model
+from rubricator.classifier.model.model import Model
 from rubricator.plugins.judge import Judge
+from rubricator.plugins.net.address import Address
+from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.sockets import bound_address, listen
 from rubricator.plugins.store import Store
 from rubricator.policies.loading import parse_policy
 from tests.support.programs import PATIENCE

@@ -18,7 +18,7 @@ from functools import partial
 
 import psutil
 
-from rubricator.classifier.folder import SHIPPED
+from rubricator.classifier.model.folder import SHIPPED
 from rubricator.plugins.store import Store
 from tests.plugins.mail.support.client import READER, SENDER, Client
 from tests.plugins.mail.support.next_hop import NextHop

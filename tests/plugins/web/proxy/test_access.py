@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.runtime.address import Address
+from rubricator.plugins.net.address import Address
 from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.passwords import Passwords
 from tests.plugins.web import filters

@@ -11,14 +11,14 @@ from threading import Event
 import pytest
 
 from rubricator.plugins.judge import Judge
+from rubricator.plugins.net.address import Address
+from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.runtime.address import Address
-from rubricator.plugins.runtime.sockets import bound_address, listen
 from rubricator.plugins.store import Store
 from rubricator.plugins.web.proxy import authority, service, visitors
-from rubricator.plugins.web.proxy.core import connections, http1
 from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.options import ProxyOptions
+from rubricator.plugins.web.proxy.patches import connections, http1
 from tests.plugins.web import filters
 from tests.plugins.web.origin import LAST, Origin, chunk, head, whole
 from tests.support.command import run

@@ -1,0 +1,1 @@
+"""Users' corrections, and the sketches of documents by which they are matched."""

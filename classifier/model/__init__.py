@@ -1,0 +1,1 @@
+"""The trained model: its parts, its folder, and classifying with it."""

@@ -1,0 +1,158 @@
+"""The classifier that front ends call: a document in, calibrated topics out. Thread-safe."""
+
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from rubricator.classifier.arrays import Floats
+from rubricator.classifier.document import Document, Kind, MailFacts
+from rubricator.classifier.features.representation import link_key
+from rubricator.classifier.model.analysis import Analysis, analyse
+from rubricator.classifier.model.evidence import rubric_evidence, url_evidence
+from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.model.rubric import Encoded
+from rubricator.classifier.model.storage import Parts, load_parts, save_parts
+from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
+from rubricator.classifier.result import Evidence, Result
+
+#: A document's analysis, and its encoding by each rubric that judges it.
+Reading = tuple[Analysis, list[Encoded]]
+#: A longer document's reading would hold too much memory.
+_REMEMBERED_CHARACTERS = 50_000
+
+
+class Model:
+    """Where several parts know a topic, the last one decides."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.topics = parts.topics
+        self._zeros = dict.fromkeys(self.topics, 0.0)
+        self._rubrics = {
+            kind: [rubric for rubric in parts.rubrics if kind in rubric.kinds] for kind in Kind
+        }
+        self._url_columns = [
+            np.array([self.topics.index(topic) for topic in classifier.topics], np.int32)
+            for classifier in parts.url_classifiers
+        ]
+        read = {topic for rubric in self._rubrics[Kind.PAGE] for topic in rubric.topics}
+        #: Columns of each URL classifier that no rubric judges on a page, such as phishing.
+        self._url_only = [
+            [column for column, topic in enumerate(classifier.topics) if topic not in read]
+            for classifier in parts.url_classifiers
+        ]
+        #: What is blocked or tagged is explained next, and need not be read again.
+        self._latest: Reading | None = None
+
+    @classmethod
+    def load(cls, folder: Path = SHIPPED) -> Self:
+        return cls(load_parts(folder))
+
+    def save(self, folder: Path) -> None:
+        save_parts(self.parts, folder)
+
+    def warm_up(self) -> None:
+        """Load the compiled code, so that forked workers share it and no request waits for it."""
+        links = ("https://example.org/",)
+        mail = MailFacts(sender_address="sender@example.org")
+        for document in (
+            Document(Kind.URL, links[0]),
+            Document(Kind.PAGE, links[0], text="a page", links=links),
+            Document(Kind.MAIL, text="a message", links=links, mail=mail),
+        ):
+            self.classify(document)
+            self.explain(document, self.topics)
+        # These links have no topic, but others will.
+        for topic in self.topics:
+            link_key(topic)
+
+    def analysis(self, document: Document) -> Analysis:
+        return analyse(document, self.parts.lexicon, self.parts.url_classifiers)
+
+    def classify(self, document: Document) -> Result:
+        if document.kind is Kind.URL:
+            return self.classify_urls([document.url])[0]
+        if document.is_blank:
+            return Result(self._zeros.copy(), partial=document.partial)
+        analysis, encodings = self._read(document)
+        scores, assigned = self._zeros.copy(), set[str]()
+        for rubric, encoded in zip(self._rubrics[document.kind], encodings, strict=True):
+            ranking = rubric.ranker.rank(encoded.vector)
+            scores.update(zip(rubric.topics, ranking.probabilities.tolist(), strict=True))
+            assigned.difference_update(rubric.topics)
+            assigned.update(compress(rubric.topics, ranking.assigned.tolist()))
+        if document.url:
+            self._add_url(analysis, scores, assigned)
+        return Result(
+            scores,
+            tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic))),
+            analysis.link_topics,
+            len(document.links),
+            document.partial or analysis.words.partial,
+        )
+
+    def _read(self, document: Document) -> Reading:
+        analysis = self.analysis(document)
+        reading = analysis, [rubric.encode(analysis) for rubric in self._rubrics[document.kind]]
+        self._latest = reading if _size(document) <= _REMEMBERED_CHARACTERS else None
+        return reading
+
+    def _add_url(self, analysis: Analysis, scores: dict[str, float], assigned: set[str]) -> None:
+        """A page has its host's listed topics, and those that only a URL can show."""
+        parts = zip(self.parts.url_classifiers, analysis.url_scores, self._url_only, strict=True)
+        for classifier, scored, columns in parts:
+            for column in columns + classifier.listed(scored.listings.item(0)):
+                topic, logit = classifier.topics[column], scored.logits.item(0, column)
+                scores[topic] = max(scores[topic], probability(logit))
+                if logit > classifier.cuts.item(column):
+                    assigned.add(topic)
+
+    def score_urls(self, urls: Sequence[str]) -> tuple[Floats, Marks]:
+        """Probabilities and assigned topics: a row for each URL, a column for each of `topics`."""
+        probabilities = np.zeros((len(urls), len(self.topics)), np.float32)
+        assigned = np.zeros(probabilities.shape, np.bool_)
+        for classifier, columns in zip(self.parts.url_classifiers, self._url_columns, strict=True):
+            logits = classifier.score(urls).logits
+            write_url_scores(logits, classifier.cuts, columns, probabilities, assigned)
+        return probabilities, assigned
+
+    def classify_urls(self, urls: Sequence[str]) -> list[Result]:
+        return results_of(self.topics, *self.score_urls(urls))
+
+    def explain(self, document: Document, topics: Sequence[str]) -> dict[str, list[Evidence]]:
+        """For each topic, what moved its log-odds most: the strongest for it first."""
+        evidence: dict[str, list[Evidence]] = {topic: [] for topic in topics}
+        if rubrics := self._rubrics[document.kind]:
+            latest = self._latest
+            analysis, encodings = (
+                latest if latest and latest[0].document == document else self._read(document)
+            )
+            for rubric, encoded in zip(rubrics, encodings, strict=True):
+                if own := [topic for topic in topics if topic in rubric.topics]:
+                    evidence |= rubric_evidence(rubric, self.parts.lexicon, analysis, encoded, own)
+        for classifier in self.parts.url_classifiers if document.url else ():
+            listed = classifier.listed(classifier.score([document.url]).listings.item(0))
+            for topic in set(topics) & set(classifier.topics):
+                if not evidence[topic] or classifier.topics.index(topic) in listed:
+                    evidence[topic] = (
+                        url_evidence(classifier, document.url, topic) + evidence[topic]
+                    )
+        return evidence
+
+    def cuts(self, kind: Kind) -> dict[str, float]:
+        """The score above which each topic is sure to be assigned to that kind of document."""
+        cuts = dict.fromkeys(self.topics, 0.5)
+        for classifier in self.parts.url_classifiers if kind is not Kind.MAIL else ():
+            cuts.update(
+                zip(classifier.topics, map(probability, classifier.cuts.tolist()), strict=True)
+            )
+        for rubric in self._rubrics[kind]:
+            cuts.update(zip(rubric.topics, rubric.ranker.bounds[1].tolist(), strict=True))
+        return cuts
+
+
+def _size(document: Document) -> int:
+    return len(document.text) + len(document.margins) + len(document.hidden)

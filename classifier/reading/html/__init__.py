@@ -1,0 +1,1 @@
+"""HTML to text and links, in one compiled pass."""

@@ -1,0 +1,1 @@
+"""MIME messages to documents."""

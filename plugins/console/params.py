@@ -1,0 +1,77 @@
+"""A request's parameters, whether they came in its path, its query, a form or JSON."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any, Self
+
+from aiohttp import web
+
+from rubricator.classifier.errors import InputError
+
+PAGE_SIZE = 50
+MOST_ROWS = 1000
+#: Within what databases take as a number.
+LARGEST_NUMBER = 2**53
+
+
+class Params:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = values
+
+    @classmethod
+    async def read(cls, request: web.Request) -> Self:
+        body: Any = {}
+        if request.method == "POST" and request.body_exists:
+            is_json = request.content_type == "application/json"
+            try:
+                body = await request.json() if is_json else await request.post()
+            except (ValueError, LookupError, RecursionError):
+                raise InputError("The request's body is not what its Content-Type says.") from None
+            if not isinstance(body, Mapping):
+                raise InputError("The request's body must be a JSON object.")
+        return cls({**request.query, **body, **request.match_info})
+
+    def text(self, name: str) -> str:
+        value = self._values.get(name)
+        if not isinstance(value, str | None):
+            raise InputError(f"`{name}` must be text.")
+        return (value or "").encode(errors="replace").decode()
+
+    def required(self, name: str) -> str:
+        if not (value := self.text(name)):
+            raise InputError(f"`{name}` is missing.")
+        return value
+
+    def choice(self, name: str, choices: Collection[str], default: str = "") -> str:
+        value = self.text(name).lower() or default
+        if value != default and value not in choices:
+            raise InputError(f"`{name}` must be one of: {', '.join(choices)}.")
+        return value
+
+    def flag(self, name: str) -> bool:
+        value = str(self._values.get(name) or "false").lower()
+        if value not in ("true", "on", "1", "false", "off", "0"):
+            raise InputError(f"`{name}` must be true or false.")
+        return value in ("true", "on", "1")
+
+    def number(self, name: str, most: int = LARGEST_NUMBER) -> float | None:
+        if (value := self._values.get(name)) in (None, ""):
+            return None
+        try:
+            number = float(str(value))
+        except ValueError:
+            number = math.nan
+        if not 1 <= number <= most:
+            raise InputError(f"`{name}` must be a number from 1 to {most}.")
+        return number
+
+    def whole(self, name: str, most: int = LARGEST_NUMBER) -> int | None:
+        number = self.number(name, most)
+        return None if number is None else int(number)
+
+    def limit(self) -> int:
+        return self.whole("limit", MOST_ROWS) or PAGE_SIZE
+
+    def upload(self, name: str) -> bytes:
+        field = self._values.get(name)
+        return field.file.read() if isinstance(field, web.FileField) else b""

@@ -1,0 +1,1 @@
+"""What runs around the front ends: start-up, worker processes and `doctor`."""

@@ -1,0 +1,1 @@
+"""Holding a message, previewing it and releasing it."""

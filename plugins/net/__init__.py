@@ -1,0 +1,1 @@
+"""Addresses, listening sockets, TLS and connected clients, for every front end."""

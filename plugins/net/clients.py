@@ -1,0 +1,138 @@
+"""The clients of one front end: how many, how slow, how much memory, and seeing them out.
+
+Slow or idle clients can neither lock others out nor hold memory for ever. One sweep a second
+serves them all, since a timer for each command costs more than the command.
+"""
+
+import asyncio
+import resource
+import socket
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from operator import attrgetter
+
+from rubricator.plugins.mail.limits import MAX_CONNECTIONS, MAX_HELD_BYTES, PIECE_BYTES
+from rubricator.plugins.net.address import Network
+from rubricator.plugins.net.peers import LOOPBACK, is_within, peer_address
+from rubricator.plugins.net.sockets import BACKLOG
+
+#: For the messages in hand at shutdown. The worker itself is killed after 30.
+GRACE_SECONDS = 20.0
+
+
+class ClientSlot:
+    """One client's place."""
+
+    __slots__ = ("dismiss", "heard", "held", "in_hand", "waiting")
+
+    def __init__(self, dismiss: Callable[[], None]) -> None:
+        self.dismiss = dismiss
+        #: When the client last finished a command or a piece of a message. A trickle is silence.
+        self.heard = time.monotonic()
+        #: Bytes of a large message.
+        self.held = 0
+        #: A message has begun and has not had its answer.
+        self.in_hand = False
+        #: The client is waiting for us, so its silence is not its fault.
+        self.waiting = False
+
+    def hear(self) -> None:
+        self.heard = time.monotonic()
+
+
+StreamHandler = Callable[[asyncio.StreamReader, asyncio.StreamWriter, ClientSlot], Awaitable[None]]
+
+
+class Clients:
+    def __init__(self, idle_seconds: float) -> None:
+        self.idle_seconds = idle_seconds
+        self.closing = False
+        # A client may need a second descriptor for the next hop, and others need some too.
+        self._capacity = min(MAX_CONNECTIONS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 3)
+        self._slots: set[ClientSlot] = set()
+        self._held = 0
+
+    def admit(self, dismiss: Callable[[], None]) -> ClientSlot:
+        slot = ClientSlot(dismiss)
+        self._slots.add(slot)
+        if len(self._slots) > self._capacity:
+            silent = (each for each in self._slots if not each.waiting)
+            self._dismiss(min(silent, key=attrgetter("heard")))
+        return slot
+
+    def leave(self, slot: ClientSlot) -> None:
+        self.release(slot)
+        self._slots.discard(slot)
+
+    def reserve(self, slot: ClientSlot, size: int) -> bool:
+        """Whether there is room for a message that has grown to `size`. Small ones always fit."""
+        more = max(size - 2 * PIECE_BYTES - slot.held, 0)
+        if self._held + more > MAX_HELD_BYTES:
+            return False
+        self._held += more
+        slot.held += more
+        return True
+
+    def release(self, slot: ClientSlot) -> None:
+        self._held -= slot.held
+        slot.held = 0
+
+    @asynccontextmanager
+    async def listening(
+        self, sockets: list[socket.socket], protocol: Callable[[], asyncio.BaseProtocol]
+    ) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        # create_server takes Unix sockets too, and leaves their files to the parent process.
+        servers = [await loop.create_server(protocol, sock=s, backlog=BACKLOG) for s in sockets]
+        sweeping = asyncio.create_task(self._sweep())
+        try:
+            yield
+        finally:
+            sweeping.cancel()
+            for server in servers:
+                server.close()
+            await self._see_out()
+
+    def streams(
+        self, handler: StreamHandler, allow: tuple[Network, ...]
+    ) -> Callable[[], asyncio.BaseProtocol]:
+        """A protocol that runs `handler` for each client from loopback or an allowed network."""
+
+        async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            if not is_within(peer_address(writer.get_extra_info("peername")), LOOPBACK + allow):
+                return writer.transport.abort()
+            slot = self.admit(writer.transport.abort)
+            try:
+                with suppress(OSError, asyncio.IncompleteReadError):
+                    await handler(reader, writer, slot)
+                    # The slot is kept until the client has read its answer.
+                    writer.close()
+                    await writer.wait_closed()
+            finally:
+                writer.transport.abort()
+                self.leave(slot)
+
+        return lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(PIECE_BYTES), attend)
+
+    def _dismiss(self, slot: ClientSlot) -> None:
+        self.leave(slot)
+        slot.dismiss()
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            long_ago = time.monotonic() - self.idle_seconds
+            for slot in [s for s in self._slots if s.heard < long_ago and not s.waiting]:
+                self._dismiss(slot)
+
+    async def _see_out(self) -> None:
+        self.closing = True
+        deadline = time.monotonic() + GRACE_SECONDS
+        while True:
+            late = time.monotonic() > deadline
+            for slot in [each for each in self._slots if late or not each.in_hand]:
+                self._dismiss(slot)
+            await asyncio.sleep(0.02)
+            if not self._slots:
+                return
