@@ -1,4 +1,4 @@
-"""The one array type that the compiled ranking code sees."""
+"""The one array type that compiled code sees."""
 
 from dataclasses import fields
 from typing import Any
@@ -17,7 +17,7 @@ def freeze(parameters: Any) -> None:
     """Make a dataclass's arrays read-only float32, copying none that is float32 already.
 
     Numba compiles a function once more for read-only arguments. This way fitted and
-    memory-mapped parameters share one compilation.
+    loaded parameters share one compilation.
     """
     for field in fields(parameters):
         value = getattr(parameters, field.name)

@@ -15,15 +15,22 @@ def damaged(folder: Path, cause: object) -> ModelError:
     return ModelError(f"{folder}: the model is damaged ({cause}). Copy or train it again.")
 
 
+def unreadable(folder: Path, error: OSError) -> ModelError:
+    """The fault is the system's, such as a permission or a limit, and not the model's."""
+    return ModelError(f"{folder}: cannot read {error.filename or 'the model'}: {error.strerror}.")
+
+
 def read_description(folder: Path) -> dict[str, Any]:
     try:
         description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
         version = description["format"]
-    except OSError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise ModelError(
             f"{folder}: not a model folder ({DESCRIPTION}: {error.strerror}). "
             "Give a folder that `rubricator train` made."
         ) from error
+    except OSError as error:
+        raise unreadable(folder, error) from error
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise damaged(folder, f"{DESCRIPTION} cannot be read") from error
     if version != FORMAT:

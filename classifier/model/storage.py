@@ -17,7 +17,13 @@ from rubricator.classifier.features.lexicon import Lexicon
 from rubricator.classifier.features.representation import Representation
 from rubricator.classifier.features.rows import ByteRows
 from rubricator.classifier.features.vocabulary import Vocabulary
-from rubricator.classifier.model.folder import DESCRIPTION, FORMAT, damaged, read_description
+from rubricator.classifier.model.folder import (
+    DESCRIPTION,
+    FORMAT,
+    damaged,
+    read_description,
+    unreadable,
+)
 from rubricator.classifier.model.ranking.heads import Heads
 from rubricator.classifier.model.ranking.ranker import Ranker
 from rubricator.classifier.model.rubric import Extra, Rubric
@@ -60,12 +66,12 @@ def save_parts(parts: Parts, folder: Path) -> None:
 
 
 def load_parts(folder: Path) -> Parts:
-    """Arrays are memory-mapped, so processes share them."""
+    """Read into memory: the model holds no file open, and outlives any change to its folder."""
     description = read_description(folder)
     try:
         groups = {
             group: {
-                name: _map_array(folder / group / f"{name}.npy", crc) for name, crc in sums.items()
+                name: _read_array(folder / group / f"{name}.npy", crc) for name, crc in sums.items()
             }
             for group, sums in description["checksums"].items()
         }
@@ -81,8 +87,10 @@ def load_parts(folder: Path) -> Parts:
             ),
         )
         _check_whole(parts, description)
-    except (OSError, ValueError, EOFError) as error:
+    except (FileNotFoundError, ValueError) as error:
         raise damaged(folder, error) from error
+    except OSError as error:
+        raise unreadable(folder, error) from error
     except (KeyError, TypeError, AttributeError) as error:
         raise damaged(folder, f"{DESCRIPTION} is incomplete: {error}") from error
     return parts
@@ -103,19 +111,19 @@ def _checksum(array: NDArray[Any]) -> int:
 
 
 def _save_array(path: Path, array: NDArray[Any]) -> int:
-    # Writing over a file would pull it from under a process that has it mapped.
-    path.unlink(missing_ok=True)
     np.save(path, np.ascontiguousarray(array), allow_pickle=False)
     return _checksum(array)
 
 
-def _map_array(path: Path, checksum: int) -> NDArray[Any]:
+def _read_array(path: Path, checksum: int) -> NDArray[Any]:
     try:
-        array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
+        with path.open("rb") as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, SyntaxError, TokenError) as error:
         raise ValueError(f"{path.parent.name}/{path.name} is cut short or no array") from error
     if _checksum(array) != checksum or not array.flags.c_contiguous:
         raise ValueError(f"{path.parent.name}/{path.name} does not match its checksum")
+    array.flags.writeable = False
     return array
 
 

@@ -3,7 +3,7 @@
 It has a tiny lexicon and three rubrics: of words, of stem episodes and of N-gram episodes.
 """
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,8 +19,7 @@ MIXED = Document(
 
 
 def test_a_model_of_format_1_gives_the_results_that_it_first_gave(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), tmp_path)
     model = Model.load(tmp_path / "model")
 
     page = model.classify(MIXED)

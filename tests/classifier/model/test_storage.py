@@ -1,9 +1,10 @@
 import json
+import resource
 import shutil
-import tarfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from rubricator.classifier.errors import ModelError
@@ -17,8 +18,7 @@ CELLS = "rubric-0/cells.npy"
 
 @pytest.fixture
 def folder(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), tmp_path)
     return tmp_path / "model"
 
 
@@ -39,6 +39,27 @@ def test_saving_over_a_model_in_use_does_not_disturb_it(model, folder):
 
     assert list(map(in_use.classify, DOCUMENTS)) == before
     assert Model.load(folder).topics == model.topics
+
+
+def test_a_loaded_model_holds_no_file_open(folder):
+    before = psutil.Process().num_fds()
+    loaded = Model.load(folder)
+
+    assert psutil.Process().num_fds() <= before
+    shutil.rmtree(folder)
+    assert loaded.classify(DOCUMENTS[0]).scores
+
+
+def test_running_out_of_files_is_not_called_damage(folder):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    try:
+        with pytest.raises(ModelError) as caught:
+            Model.load(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+    assert str(caught.value).endswith("model.json: Too many open files.")
 
 
 def rewritten(name, change):
