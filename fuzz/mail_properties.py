@@ -15,17 +15,17 @@ from types import SimpleNamespace
 from typing import Any
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party
+from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, NextHop
 from rubricator.plugins.mail.delivery.connection import Connection
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.mail.milter.session import MilterSession as MilterSession
+from rubricator.plugins.mail.milter.session import MilterSession
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.session import SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
-from rubricator.plugins.mail.smtp.transaction import Office
+from rubricator.plugins.mail.smtp.transaction import SmtpSetup
 from rubricator.plugins.mail.spamd.request import RequestError, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.stamping import Stamp
@@ -40,11 +40,11 @@ _HEADERS = "Subject:|X-Spam-Flag:|x-rubricator-a|From |=?utf-8?q?|?=|\r\n|\r\n|\
 class _Outbox(NextHop, Delivery):
     """Checks what would be sent to the next hop."""
 
-    def begin(self, sender: Party, origin: Mapping[str, str]) -> Delivery:
+    def begin(self, sender: EnvelopeAddress, origin: Mapping[str, str]) -> Delivery:
         _check_words(sender.address, *sender.parameters.values(), *origin.values())
         return self
 
-    async def add(self, recipient: Party) -> Reply:
+    async def add(self, recipient: EnvelopeAddress) -> Reply:
         _check_words(recipient.address, *recipient.parameters.values())
         return replies.RECIPIENT_OK
 
@@ -113,8 +113,8 @@ def _converse(protocol: Callable[[], asyncio.BaseProtocol], data: bytes) -> byte
 
 def check_smtp(data: bytes) -> None:
     options = SmtpOptions(xforward_from=(ip_network("127.0.0.1"),))
-    office = Office(options, _RUNTIME, _Outbox(), Domains(["example.org"]), {})
-    heard = _converse(partial(SmtpSession, office, Clients(1), "us", None), b"EHLO a\r\n" + data)
+    setup = SmtpSetup(options, _RUNTIME, _Outbox(), Domains(["example.org"]), {})
+    heard = _converse(partial(SmtpSession, setup, Clients(1), "us", None), b"EHLO a\r\n" + data)
     assert _REPLIES.fullmatch(heard), heard
 
 
@@ -141,12 +141,11 @@ def check_milter(data: bytes) -> None:
     async def attend(
         reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
-        await MilterSession(MilterOptions(), _RUNTIME, clients, slot).run(reader, writer)
+        await MilterSession(MilterOptions(), _RUNTIME, slot).run(reader, writer)
 
     *framed, rest = data.split(b"|")
     wire = b"".join(packets.packet(each[:1], each[1:]) for each in framed if each) + rest
-    clients = Clients(1)
-    assert packets.split_packets(_converse(clients.streams(attend, ()), wire))[1] == b""
+    assert packets.split_packets(_converse(Clients(1).streams(attend, ()), wire))[1] == b""
 
 
 def check_spamd(data: bytes) -> None:
@@ -154,12 +153,11 @@ def check_spamd(data: bytes) -> None:
         reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
         with suppress(RequestError):
-            request = await read_request(reader, clients, slot)
+            request = await read_request(reader, slot)
             "".join([request.context().sender, *request.context().recipients]).encode()
             writer.write(response(request, Stamp(_VERDICT)))
 
-    clients = Clients(1)
-    head, _, body = _converse(clients.streams(attend, ()), data).partition(b"\r\n\r\n")
+    head, _, body = _converse(Clients(1).streams(attend, ()), data).partition(b"\r\n\r\n")
     assert all(int(length) == len(body) for length in re.findall(rb"length: (\d+)", head))
 
 

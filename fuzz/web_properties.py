@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import brotli
 
 from rubricator.plugins.judge import Judge
-from rubricator.plugins.net.clients import ClientSlot
+from rubricator.plugins.net.clients import Clients
 from rubricator.plugins.web.gate.decoding import Decoder, zstd
 from rubricator.plugins.web.gate.windows import unfinished
 from rubricator.plugins.web.icap import service
@@ -85,7 +85,7 @@ async def _serve(adapter, wire):
     reader.feed_eof()
     link = Link(reader, SimpleNamespace(write=answers.append, drain=drain), lambda: None)
     with suppress(ConnectionResetError):
-        await service._serve_one(link, ClientSlot(lambda: None), adapter, b'"tag"')
+        await service._serve_one(link, Clients(1).admit(lambda: None), adapter, b'"tag"')
         assert answers[0].startswith(b"ICAP/1.0 ")
     assert not any(answer.startswith(b"ICAP/1.0 500") for answer in answers)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from email.header import Header
 
 from rubricator.classifier.reading.mail.headers import decode_words
-from rubricator.plugins.mail.limits import PIECE_BYTES
+from rubricator.plugins.net.clients import PIECE_BYTES
 from rubricator.policies.verdict import Action, Verdict
 
 #: RFC 5322 2.1.1.

@@ -1,4 +1,4 @@
-"""The clients of one front end: how many, how slow, how much memory, and seeing them out.
+"""The clients of one front end: how many, how slow, how much memory, and shutting down.
 
 Slow or idle clients can neither lock others out nor hold memory for ever. One sweep a second
 serves them all, since a timer for each command costs more than the command.
@@ -9,36 +9,57 @@ import resource
 import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from operator import attrgetter
 
-from rubricator.plugins.mail.limits import MAX_CONNECTIONS, MAX_HELD_BYTES, PIECE_BYTES
 from rubricator.plugins.net.address import Network
 from rubricator.plugins.net.peers import LOOPBACK, is_within, peer_address
 from rubricator.plugins.net.sockets import BACKLOG
 
-#: For the messages in hand at shutdown. The worker itself is killed after 30.
+#: Messages are read and written in pieces of this size, so that others get a turn between them.
+PIECE_BYTES = 1 << 16
+#: Of all large messages being received at once: four of the largest. Past it, senders must retry.
+MAX_HELD_BYTES = 256 << 20
+#: Past this, each new client takes the place of the one that has been silent longest.
+MAX_CONNECTIONS = 2000
+#: For unfinished messages at shutdown. The worker itself is killed after 30.
 GRACE_SECONDS = 20.0
 
 
 class ClientSlot:
     """One client's place."""
 
-    __slots__ = ("dismiss", "heard", "held", "in_hand", "waiting")
-
-    def __init__(self, dismiss: Callable[[], None]) -> None:
+    def __init__(self, clients: "Clients", dismiss: Callable[[], None]) -> None:
+        self._clients = clients
         self.dismiss = dismiss
         #: When the client last finished a command or a piece of a message. A trickle is silence.
         self.heard = time.monotonic()
         #: Bytes of a large message.
-        self.held = 0
+        self._held = 0
         #: A message has begun and has not had its answer.
-        self.in_hand = False
+        self.mid_message = False
         #: The client is waiting for us, so its silence is not its fault.
         self.waiting = False
 
     def hear(self) -> None:
         self.heard = time.monotonic()
+
+    def reserve(self, size: int) -> bool:
+        """Whether there is room for a message that has grown to `size`. Small ones always fit."""
+        more = max(size - 2 * PIECE_BYTES - self._held, 0)
+        if self._clients.held + more > MAX_HELD_BYTES:
+            return False
+        self._clients.held += more
+        self._held += more
+        return True
+
+    def release(self) -> None:
+        self._clients.held -= self._held
+        self._held = 0
+
+    def end_message(self) -> None:
+        self.mid_message = self.waiting = False
+        self.release()
 
 
 StreamHandler = Callable[[asyncio.StreamReader, asyncio.StreamWriter, ClientSlot], Awaitable[None]]
@@ -51,10 +72,11 @@ class Clients:
         # A client may need a second descriptor for the next hop, and others need some too.
         self._capacity = min(MAX_CONNECTIONS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 3)
         self._slots: set[ClientSlot] = set()
-        self._held = 0
+        #: Bytes of all large messages.
+        self.held = 0
 
     def admit(self, dismiss: Callable[[], None]) -> ClientSlot:
-        slot = ClientSlot(dismiss)
+        slot = ClientSlot(self, dismiss)
         self._slots.add(slot)
         if len(self._slots) > self._capacity:
             silent = (each for each in self._slots if not each.waiting)
@@ -62,21 +84,8 @@ class Clients:
         return slot
 
     def leave(self, slot: ClientSlot) -> None:
-        self.release(slot)
+        slot.release()
         self._slots.discard(slot)
-
-    def reserve(self, slot: ClientSlot, size: int) -> bool:
-        """Whether there is room for a message that has grown to `size`. Small ones always fit."""
-        more = max(size - 2 * PIECE_BYTES - slot.held, 0)
-        if self._held + more > MAX_HELD_BYTES:
-            return False
-        self._held += more
-        slot.held += more
-        return True
-
-    def release(self, slot: ClientSlot) -> None:
-        self._held -= slot.held
-        slot.held = 0
 
     @asynccontextmanager
     async def listening(
@@ -92,7 +101,7 @@ class Clients:
             sweeping.cancel()
             for server in servers:
                 server.close()
-            await self._see_out()
+            await self._shut_down()
 
     def streams(
         self, handler: StreamHandler, allow: tuple[Network, ...]
@@ -126,13 +135,24 @@ class Clients:
             for slot in [s for s in self._slots if s.heard < long_ago and not s.waiting]:
                 self._dismiss(slot)
 
-    async def _see_out(self) -> None:
+    async def _shut_down(self) -> None:
         self.closing = True
         deadline = time.monotonic() + GRACE_SECONDS
         while True:
             late = time.monotonic() > deadline
-            for slot in [each for each in self._slots if late or not each.in_hand]:
+            for slot in [each for each in self._slots if late or not each.mid_message]:
                 self._dismiss(slot)
             await asyncio.sleep(0.02)
             if not self._slots:
                 return
+
+
+def serve_streams(
+    handler: StreamHandler,
+    sockets: list[socket.socket],
+    allow: tuple[Network, ...],
+    idle_seconds: float,
+) -> AbstractAsyncContextManager[None]:
+    """The whole service of a front end that is one coroutine for each connection."""
+    clients = Clients(idle_seconds)
+    return clients.listening(sockets, clients.streams(handler, allow))

@@ -9,7 +9,7 @@ from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.replies import Reply
 
 
-class Party(NamedTuple):
+class EnvelopeAddress(NamedTuple):
     """A sender or a recipient. The null sender's address is empty."""
 
     address: str
@@ -17,7 +17,7 @@ class Party(NamedTuple):
     parameters: Mapping[str, str] = {}
 
     @classmethod
-    def of(cls, address: str, words: Iterable[str]) -> "Party":
+    def of(cls, address: str, words: Iterable[str]) -> "EnvelopeAddress":
         pairs = (word.partition("=") for word in words if word)
         return cls(address, {name.upper(): value for name, _, value in pairs})
 
@@ -26,7 +26,7 @@ class Delivery(ABC):
     """One message on its way to the next hop."""
 
     @abstractmethod
-    async def add(self, recipient: Party) -> Reply: ...
+    async def add(self, recipient: EnvelopeAddress) -> Reply: ...
 
     @abstractmethod
     async def send(self, raw: bytes) -> list[Reply]:
@@ -41,7 +41,7 @@ class NextHop(ABC):
     takes_dsn = False
 
     @abstractmethod
-    def begin(self, sender: Party, origin: Mapping[str, str]) -> Delivery:
+    def begin(self, sender: EnvelopeAddress, origin: Mapping[str, str]) -> Delivery:
         """`origin` describes the real client, in XFORWARD's attributes."""
 
     @abstractmethod
@@ -52,11 +52,11 @@ class NextHop(ABC):
         self, sender: str, recipients: Sequence[str], raw: bytes, envelope: Mapping[str, Any]
     ) -> dict[str, Reply]:
         """Hand on a message that was kept, and return the recipients who did not get it."""
-        party = Party(sender, envelope.get("sender", {}))
+        source = EnvelopeAddress(sender, envelope.get("sender", {}))
         parameters = envelope.get("recipients", {})
-        with closing(self.begin(party, envelope.get("origin", {}))) as delivery:
+        with closing(self.begin(source, envelope.get("origin", {}))) as delivery:
             replies = {
-                address: await delivery.add(Party(address, parameters.get(address, {})))
+                address: await delivery.add(EnvelopeAddress(address, parameters.get(address, {})))
                 for address in dict.fromkeys(recipients)
             }
             if accepted := [address for address, reply in replies.items() if reply.ok]:
@@ -65,11 +65,11 @@ class NextHop(ABC):
 
 
 def kept_envelope(
-    sender: Party, recipients: Sequence[Party], origin: Mapping[str, str]
+    sender: EnvelopeAddress, recipients: Sequence[EnvelopeAddress], origin: Mapping[str, str]
 ) -> dict[str, Any]:
     """The `envelope` that `NextHop.deliver` reads, as JSON values."""
     return {
         "sender": dict(sender.parameters),
-        "recipients": {party.address: dict(party.parameters) for party in recipients},
+        "recipients": {recipient.address: dict(recipient.parameters) for recipient in recipients},
         "origin": dict(origin),
     }

@@ -13,8 +13,8 @@ import ssl
 import time
 from typing import cast
 
-from rubricator.plugins.mail.limits import PIECE_BYTES
 from rubricator.plugins.mail.replies import NEXT_HOP_LOST, Reply, printable
+from rubricator.plugins.net.clients import PIECE_BYTES
 
 # Postfix waits 100 s for a before-queue filter: our 451 should reach it before it gives up.
 COMMAND_SECONDS = 30.0

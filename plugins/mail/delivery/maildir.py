@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rubricator.classifier.disk import sync
-from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party
+from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, NextHop
 from rubricator.plugins.mail.replies import CANNOT_STORE, OK, RECIPIENT_OK, Reply
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ class Maildir(NextHop):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def begin(self, sender: Party, origin: Mapping[str, str]) -> Delivery:
+    def begin(self, sender: EnvelopeAddress, origin: Mapping[str, str]) -> Delivery:
         return _MaildirDelivery(self, sender)
 
     async def problem(self) -> str | None:
@@ -62,12 +62,12 @@ class Maildir(NextHop):
 
 
 class _MaildirDelivery(Delivery):
-    def __init__(self, maildir: Maildir, sender: Party) -> None:
+    def __init__(self, maildir: Maildir, sender: EnvelopeAddress) -> None:
         self._maildir = maildir
         self._sender = sender
         self._recipients: list[str] = []
 
-    async def add(self, recipient: Party) -> Reply:
+    async def add(self, recipient: EnvelopeAddress) -> Reply:
         self._recipients.append(recipient.address)
         return RECIPIENT_OK
 

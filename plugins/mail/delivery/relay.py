@@ -10,7 +10,7 @@ import ssl
 import time
 from collections.abc import Mapping
 
-from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party
+from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, NextHop
 from rubricator.plugins.mail.delivery.connection import COMMAND_SECONDS, Connection
 from rubricator.plugins.mail.replies import (
     NEXT_HOP_LOST,
@@ -34,7 +34,7 @@ _EXTENSION_OF = {
 }
 #: "Bad sequence" and "log in or start TLS first" are about us, not about the message.
 _OUR_FAULT = (503, 530)
-_COMPLAINT_SECONDS = 10.0
+_WARNING_INTERVAL = 10.0
 
 
 class Relay(NextHop):
@@ -51,14 +51,14 @@ class Relay(NextHop):
         self._idle: list[Connection] = []
         self._quiet_until = 0.0
 
-    def begin(self, sender: Party, origin: Mapping[str, str]) -> Delivery:
+    def begin(self, sender: EnvelopeAddress, origin: Mapping[str, str]) -> Delivery:
         return _RelayDelivery(self, sender, origin)
 
     async def problem(self) -> str | None:
         try:
             (await self.connect()).quit()
         except OSError as error:
-            return _in_words(error)
+            return _describe(error)
         return None
 
     async def watch(self) -> None:
@@ -83,9 +83,9 @@ class Relay(NextHop):
         else:
             connection.abandon("the sender left")
 
-    def complain(self, problem: str) -> None:
+    def warn(self, problem: str) -> None:
         if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _COMPLAINT_SECONDS
+            self._quiet_until = time.monotonic() + _WARNING_INTERVAL
             log.warning("Cannot relay to %s, so senders must retry: %s", self.address, problem)
 
     async def connect(self) -> Connection:
@@ -105,18 +105,18 @@ class Relay(NextHop):
         return connection
 
     async def _greet(self, connection: Connection) -> None:
-        _demand(connection, await connection.replies())
+        _expect_ok(connection, await connection.replies())
         if self._tls:
-            _demand(connection, await connection.exchange([self._greeting]))
-            _demand(connection, await connection.exchange(["STARTTLS"]))
+            _expect_ok(connection, await connection.exchange([self._greeting]))
+            _expect_ok(connection, await connection.exchange(["STARTTLS"]))
             await connection.start_tls(self._tls, self.address.host or "localhost")
-        offers = _demand(connection, await connection.exchange([self._greeting]))
+        offers = _expect_ok(connection, await connection.exchange([self._greeting]))
         for line in offers.text.upper().split("\n")[1:]:
             keyword, _, arguments = line.partition(" ")
             connection.extensions[keyword] = arguments
 
 
-def _demand(connection: Connection, replies: list[Reply]) -> Reply:
+def _expect_ok(connection: Connection, replies: list[Reply]) -> Reply:
     [reply] = replies
     if not connection.open:
         raise ConnectionError(connection.problem)
@@ -125,23 +125,23 @@ def _demand(connection: Connection, replies: list[Reply]) -> Reply:
     return reply
 
 
-def _in_words(error: OSError) -> str:
+def _describe(error: OSError) -> str:
     return str(error) or "the server did not answer in time"
 
 
 class _RelayDelivery(Delivery):
     """A slow sender may outlast the connection. The envelope is then offered again on a new one."""
 
-    def __init__(self, relay: Relay, sender: Party, origin: Mapping[str, str]) -> None:
+    def __init__(self, relay: Relay, sender: EnvelopeAddress, origin: Mapping[str, str]) -> None:
         self._relay = relay
         self._sender = sender
         self._origin = origin
-        self._recipients: list[Party] = []
+        self._recipients: list[EnvelopeAddress] = []
         self._connection: Connection | None = None
         #: Set once going on is pointless; it answers all that follows.
         self._failure: Reply | None = None
 
-    async def add(self, recipient: Party) -> Reply:
+    async def add(self, recipient: EnvelopeAddress) -> Reply:
         reply = await self._ask(recipient)
         if reply.ok:
             self._recipients.append(recipient)
@@ -156,7 +156,7 @@ class _RelayDelivery(Delivery):
         replies = await connection.send_message(raw, count if self._relay.lmtp else 1)
         connection.needs_reset = not all(reply.ok for reply in replies)
         if NEXT_HOP_LOST in replies:
-            self._relay.complain(connection.problem)
+            self._relay.warn(connection.problem)
         replies = [self._for_sender(reply) for reply in replies]
         return replies if self._relay.lmtp else replies * count
 
@@ -165,7 +165,7 @@ class _RelayDelivery(Delivery):
             self._relay.give_back(self._connection)
             self._connection = None
 
-    async def _ask(self, recipient: Party | None) -> Reply:
+    async def _ask(self, recipient: EnvelopeAddress | None) -> Reply:
         """Send RCPT, or DATA for None, on a connection that has the envelope so far."""
         if self._failure:
             return self._failure
@@ -180,16 +180,18 @@ class _RelayDelivery(Delivery):
                 raise ConnectionError(used.problem)
             fresh = await self._relay.connect()
         except OSError as error:
-            self._relay.complain(_in_words(error))
+            self._relay.warn(_describe(error))
             self._failure = NEXT_HOP_LOST
             return self._failure
         reply = await self._ask_on(fresh, recipient, begun=False)
         if not fresh.open:
-            self._relay.complain(fresh.problem)
+            self._relay.warn(fresh.problem)
             self._failure = reply if reply.code >= 400 else NEXT_HOP_LOST
         return self._failure or reply
 
-    async def _ask_on(self, connection: Connection, recipient: Party | None, begun: bool) -> Reply:
+    async def _ask_on(
+        self, connection: Connection, recipient: EnvelopeAddress | None, begun: bool
+    ) -> Reply:
         if recipient and self._lacks_utf8(connection, recipient):
             if not begun:
                 self._connection = None
@@ -204,7 +206,7 @@ class _RelayDelivery(Delivery):
     async def _begin(self, connection: Connection, last: str) -> Reply:
         opening = ["RSET"] * connection.needs_reset + self._xforward(connection)
         envelope = [_command("MAIL FROM", self._sender, connection)]
-        envelope += [_command("RCPT TO", party, connection) for party in self._recipients]
+        envelope += [_command("RCPT TO", recipient, connection) for recipient in self._recipients]
         connection.needs_reset = True
         *replies, reply = await connection.exchange([*opening, *envelope, last])
         refusals = [each for each in replies[len(opening) :] if not each.ok]
@@ -216,7 +218,7 @@ class _RelayDelivery(Delivery):
             self._failure = refusals[0]
         return refusals[0] if refusals else reply
 
-    def _lacks_utf8(self, connection: Connection, recipient: Party) -> bool:
+    def _lacks_utf8(self, connection: Connection, recipient: EnvelopeAddress) -> bool:
         """RFC 6531 3.2 forbids sending such addresses to a server that has not offered SMTPUTF8."""
         return (
             "SMTPUTF8" in self._sender.parameters
@@ -233,16 +235,16 @@ class _RelayDelivery(Delivery):
 
     def _for_sender(self, reply: Reply) -> Reply:
         if reply.code in _OUR_FAULT or 300 <= reply.code < 400:
-            self._relay.complain(f"the server said {str(reply)!r}")
+            self._relay.warn(f"the server said {str(reply)!r}")
             if self._connection:
                 self._connection.abandon("the server is out of step")
             return NEXT_HOP_UNWILLING
         return passed_on(reply)
 
 
-def _command(verb: str, party: Party, connection: Connection) -> str:
-    command = f"{verb}:<{party.address}>"
-    for name, value in party.parameters.items():
+def _command(verb: str, path: EnvelopeAddress, connection: Connection) -> str:
+    command = f"{verb}:<{path.address}>"
+    for name, value in path.parameters.items():
         if _EXTENSION_OF.get(name) in connection.extensions:
             command += f" {name}={value}" if value else f" {name}"
     return command

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from io import BytesIO
 
-from rubricator.plugins.mail.delivery.base import Party
+from rubricator.plugins.mail.delivery.base import EnvelopeAddress
 from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.stamping import Stamp
@@ -13,8 +13,8 @@ from rubricator.plugins.mail.stamping import Stamp
 
 @dataclass
 class MilterMessage:
-    sender: Party
-    recipients: list[Party] = field(default_factory=list)
+    sender: EnvelopeAddress
+    recipients: list[EnvelopeAddress] = field(default_factory=list)
     audience: Hashable = None
     headers: list[tuple[bytes, bytes]] = field(default_factory=list)
     body: BytesIO = field(default_factory=BytesIO)

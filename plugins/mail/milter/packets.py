@@ -36,7 +36,7 @@ HOLD = b"q"
 REPLY = b"y"
 
 
-class Powers(IntFlag):
+class Permissions(IntFlag):
     ADD_HEADERS = 0x01
     CHANGE_HEADERS = 0x10
     HOLD = 0x20
@@ -64,15 +64,15 @@ def header_packet(code: bytes, index: int | None, name: bytes, value: bytes) -> 
     return packet(code, b"%b%b\0%b\0" % (place, name, value))
 
 
-def options_packet(version: int, powers: int, steps: int) -> bytes:
-    return packet(OPTIONS, _OPTIONS.pack(version, powers, steps))
+def options_packet(version: int, permissions: int, steps: int) -> bytes:
+    return packet(OPTIONS, _OPTIONS.pack(version, permissions, steps))
 
 
 def read_options(data: bytes) -> tuple[int, int, int]:
     if len(data) < _OPTIONS.size:
         raise MilterError("its options are cut short")
-    version, powers, steps = _OPTIONS.unpack_from(data)
-    return version, powers, steps
+    version, permissions, steps = _OPTIONS.unpack_from(data)
+    return version, permissions, steps
 
 
 def split_packets(data: bytes) -> tuple[list[tuple[bytes, bytes]], bytes]:

@@ -4,17 +4,17 @@ import asyncio
 import logging
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.delivery.base import Party, kept_envelope
-from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, MAX_RECIPIENTS, PIECE_BYTES
+from rubricator.plugins.mail.delivery.base import EnvelopeAddress, kept_envelope
+from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, MAX_RECIPIENTS
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.milter.message import MilterMessage
 from rubricator.plugins.mail.milter.options import MilterOptions
-from rubricator.plugins.mail.milter.packets import MilterError, Powers, packet
+from rubricator.plugins.mail.milter.packets import MilterError, Permissions, packet
 from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.stamping import Stamp
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot
 from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
 from rubricator.policies.context import Channel, Context
@@ -22,19 +22,16 @@ from rubricator.policies.verdict import Action
 
 log = logging.getLogger(__name__)
 
-_GO_ON = packet(packets.CONTINUE)
-_NEEDED = Powers.ADD_HEADERS | Powers.CHANGE_HEADERS | Powers.HOLD
+_CONTINUE = packet(packets.CONTINUE)
+_NEEDED = Permissions.ADD_HEADERS | Permissions.CHANGE_HEADERS | Permissions.HOLD
 #: Roughly what Python needs to keep a header, however short it is.
 _HEADER_OVERHEAD = 150
 
 
 class MilterSession:
-    def __init__(
-        self, options: MilterOptions, runtime: Runtime, clients: Clients, slot: ClientSlot
-    ) -> None:
+    def __init__(self, options: MilterOptions, runtime: Runtime, slot: ClientSlot) -> None:
         self._options = options
         self._runtime = runtime
-        self._clients = clients
         self._slot = slot
         self._version = 0
         #: The commands for which the server awaits no reply.
@@ -68,10 +65,10 @@ class MilterSession:
         match command:
             case packets.HEADER:
                 name, _, value = data.removesuffix(b"\0").partition(b"\0")
-                if self._fits(len(data) + _HEADER_OVERHEAD):
+                if self._count_bytes(len(data) + _HEADER_OVERHEAD):
                     self._current.headers.append((name, value))
             case packets.BODY:
-                if self._fits(len(data)):
+                if self._count_bytes(len(data)):
                     self._current.body.write(data)
             case packets.MACROS:
                 if data.startswith(packets.MAIL):
@@ -84,22 +81,22 @@ class MilterSession:
             case packets.CONNECT:
                 self._connect(data)
             case packets.MAIL:
-                self._message = MilterMessage(_party(data))
-                self._slot.in_hand = True
+                self._message = MilterMessage(_envelope_address(data))
+                self._slot.mid_message = True
             case packets.RECIPIENT:
-                return self._add(_party(data))
+                return self._add(_envelope_address(data))
             case packets.ABORT | packets.NEW_CLIENT:
-                self._forget()
+                self._end_message()
                 return None
             case packets.HELO | packets.END_OF_HEADERS | packets.DATA | packets.UNKNOWN:
                 pass
             case _:
                 raise MilterError(f"it sent the unknown command {command!r}")
-        return None if command in self._unanswered else _GO_ON
+        return None if command in self._unanswered else _CONTINUE
 
     def _negotiate(self, data: bytes) -> bytes:
-        version, powers, steps = packets.read_options(data)
-        if version < packets.OLDEST_VERSION or powers & _NEEDED != _NEEDED:
+        version, permissions, steps = packets.read_options(data)
+        if version < packets.OLDEST_VERSION or permissions & _NEEDED != _NEEDED:
             raise MilterError("it does not let a milter change headers and hold mail")
         self._version = min(version, packets.VERSION)
         self._unanswered = {command for command, flag in packets.NO_REPLY.items() if steps & flag}
@@ -119,7 +116,7 @@ class MilterSession:
             raise MilterError("it sent part of a message before MAIL")
         return self._message
 
-    def _add(self, recipient: Party) -> bytes:
+    def _add(self, recipient: EnvelopeAddress) -> bytes:
         message = self._current
         # Only a mail server comes back for a recipient that was put off. For a user's own program,
         # the strictest of the recipients' verdicts holds.
@@ -130,38 +127,38 @@ class MilterSession:
             if len(message.recipients) >= MAX_RECIPIENTS:
                 return _reply_packet(replies.TOO_MANY_RECIPIENTS)
             message.audience = audience
-        if self._fits(len(recipient.address) + _HEADER_OVERHEAD):
+        if self._count_bytes(len(recipient.address) + _HEADER_OVERHEAD):
             message.recipients.append(recipient)
-        return _GO_ON
+        return _CONTINUE
 
-    def _fits(self, more: int) -> bool:
+    def _count_bytes(self, more: int) -> bool:
+        """Returns whether they may be kept."""
         message = self._current
         message.size += more
         if message.size <= PIECE_BYTES or message.refusal:
             return not message.refusal
         if message.size > MAX_MESSAGE_BYTES:
             message.refusal = replies.TOO_LARGE
-        elif self._clients.reserve(self._slot, message.size):
+        elif self._slot.reserve(message.size):
             return True
         else:
             message.refusal = replies.TOO_BUSY
         message.headers.clear()
         message.body.close()
-        self._clients.release(self._slot)
+        self._slot.release()
         return False
 
-    def _forget(self) -> None:
+    def _end_message(self) -> None:
         self._message, self._user = None, ""
-        self._slot.in_hand = self._slot.waiting = False
-        self._clients.release(self._slot)
+        self._slot.end_message()
 
-    def _context(self, recipients: list[Party]) -> Context:
+    def _context(self, recipients: list[EnvelopeAddress]) -> Context:
         return Context(
             Channel.MAIL,
             client=self._client,
             user=self._user,
             sender=self._current.sender.address,
-            recipients=tuple([party.address for party in recipients]),
+            recipients=tuple([recipient.address for recipient in recipients]),
         )
 
     async def _end(self, last_chunk: bytes) -> bytes:
@@ -174,7 +171,7 @@ class MilterSession:
             log.exception("A message could not be handled, so its sender must retry")
             return _reply_packet(replies.TRY_LATER)
         finally:
-            self._forget()
+            self._end_message()
 
     async def _act(self, message: MilterMessage) -> bytes:
         judge, context = self._runtime.judge, self._context(message.recipients)
@@ -192,12 +189,12 @@ class MilterSession:
         edits = await judge.run(message.size, lambda: message.edits(stamp, can_insert=can_insert))
         if held:
             edits += packet(packets.HOLD, b"Rubricator reference %b\0" % verdict.reference.encode())
-        return edits + _GO_ON
+        return edits + _CONTINUE
 
 
-def _party(data: bytes) -> Party:
+def _envelope_address(data: bytes) -> EnvelopeAddress:
     path, *words = packets.strings(data)
-    return Party.of(path.strip().removeprefix("<").removesuffix(">"), words)
+    return EnvelopeAddress.of(path.strip().removeprefix("<").removesuffix(">"), words)
 
 
 def _reply_packet(reply: Reply) -> bytes:

@@ -14,9 +14,9 @@ from typing import Any, ClassVar, cast
 from aiosmtpd.smtp import SMTP, TLSSetupException, syntax
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.limits import MAX_RECIPIENTS, PIECE_BYTES
+from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.replies import Reply
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.clients import PIECE_BYTES, Clients, ClientSlot
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ from io import BytesIO
 
 from rubricator.plugins.mail.lines import split_unfinished, unstuffed
 from rubricator.plugins.mail.replies import TOO_BUSY, TOO_LARGE, Reply
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.clients import ClientSlot
 
 # Nothing else ends a message. With bare LF, a second one could be smuggled inside the first.
 END = b"\r\n.\r\n"
 
 
 async def read_message(
-    reader: asyncio.StreamReader, max_bytes: int, clients: Clients, slot: ClientSlot
+    reader: asyncio.StreamReader, max_bytes: int, slot: ClientSlot
 ) -> bytes | Reply:
     """The message with CRLF line ends, or why it was read to its end and dropped.
 
@@ -35,8 +35,8 @@ async def read_message(
         wire, tail = (tail + wire, b"") if ended else split_unfinished(tail + wire)
         message.write(unstuffed(wire)[skip:])
         size, skip = message.tell(), 0
-        if size > max_bytes or not clients.reserve(slot, size):
+        if size > max_bytes or not slot.reserve(size):
             refusal = TOO_LARGE if size > max_bytes else TOO_BUSY
             message.close()
-            clients.release(slot)
+            slot.release()
     return refusal or message.getvalue()

@@ -12,7 +12,7 @@ from rubricator.plugins.mail.quarantine.release import route_of
 from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.session import LmtpSession, SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
-from rubricator.plugins.mail.smtp.transaction import Office
+from rubricator.plugins.mail.smtp.transaction import SmtpSetup
 from rubricator.plugins.net.clients import Clients
 from rubricator.plugins.net.tls import server_context
 from rubricator.plugins.runtime import Runtime
@@ -48,9 +48,9 @@ async def serving(
     clients = Clients(IDLE_SECONDS)
     route = route_of(options, runtime.state)
     async with open_next_hop(options, runtime.state) as next_hop:
-        office = Office(options, runtime, next_hop, Domains(options.domains), route)
+        setup = SmtpSetup(options, runtime, next_hop, Domains(options.domains), route)
         session = LmtpSession if options.lmtp else SmtpSession
         tls = server_context(options.tls_cert, options.tls_key)
-        protocol = partial(session, office, clients, own_name(options), tls)
+        protocol = partial(session, setup, clients, own_name(options), tls)
         async with clients.listening(sockets, protocol):
             yield

@@ -17,8 +17,8 @@ from rubricator.plugins.mail.limits import MEGABYTE
 from rubricator.plugins.mail.replies import Reply
 from rubricator.plugins.mail.smtp.conversation import Conversation
 from rubricator.plugins.mail.smtp.data import read_message
-from rubricator.plugins.mail.smtp.syntax import XFORWARD, parse_party, parse_xforward
-from rubricator.plugins.mail.smtp.transaction import Office, Transaction
+from rubricator.plugins.mail.smtp.syntax import XFORWARD, parse_path, parse_xforward
+from rubricator.plugins.mail.smtp.transaction import SmtpSetup, Transaction
 from rubricator.plugins.net.clients import Clients, ClientSlot
 from rubricator.plugins.net.peers import client_address, is_within, peer_address
 from rubricator.policies.verdict import Verdict
@@ -33,10 +33,12 @@ _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.:\[\]-]")
 class Session(Conversation):
     verbs = (*Conversation.verbs, "MAIL", "RCPT", "DATA", "RSET", "XFORWARD")
 
-    def __init__(self, office: Office, clients: Clients, hostname: str, tls: ssl.SSLContext | None):
+    def __init__(
+        self, setup: SmtpSetup, clients: Clients, hostname: str, tls: ssl.SSLContext | None
+    ):
         super().__init__(clients, hostname, tls)
-        self._office = office
-        self._options = office.options
+        self._setup = setup
+        self._options = setup.options
         #: The address that connected, or the one that a load balancer vouches for.
         self._peer = ""
         self._forwarded: dict[str, str] = {}
@@ -69,8 +71,7 @@ class Session(Conversation):
             self._transaction.close()
         self._transaction, self._forwarded = None, {}
         if self.slot:
-            self.slot.in_hand = self.slot.waiting = False
-            self.clients.release(self.slot)
+            self.slot.end_message()
 
     @property
     def _helo(self) -> str | None:
@@ -91,7 +92,7 @@ class Session(Conversation):
         offers = [f"SIZE {self._options.max_size * MEGABYTE}"]
         if self.tls_context and not self._tls_protocol:
             offers.append("STARTTLS")
-        if self._office.next_hop.takes_dsn:
+        if self._setup.next_hop.takes_dsn:
             offers.append("DSN")
         if is_within(self._peer, self._options.xforward_from):
             offers.append(XFORWARD)
@@ -119,7 +120,7 @@ class Session(Conversation):
         if self.clients.closing:
             self._dismiss()
             return replies.CLOSING
-        if (sender := parse_party(arg, "FROM:")) is None:
+        if (sender := parse_path(arg, "FROM:")) is None:
             return replies.BAD_ADDRESS
         size = sender.parameters.get("SIZE", "")
         if size.isdecimal() and int(size) > self._options.max_size * MEGABYTE:
@@ -129,15 +130,15 @@ class Session(Conversation):
         else:
             client = self._peer
             origin = {"ADDR": _literal(client) or "[UNAVAILABLE]", "HELO": self._helo}
-        self._transaction = Transaction(self._office, sender, client, origin)
-        cast(ClientSlot, self.slot).in_hand = True
+        self._transaction = Transaction(self._setup, sender, client, origin)
+        cast(ClientSlot, self.slot).mid_message = True
         return replies.SENDER_OK
 
     @syntax("RCPT TO:<address> [parameters]")
     async def smtp_RCPT(self, arg: str | None) -> None:
         if not self._transaction:
             return await self.answer(replies.NEED_MAIL)
-        recipient = parse_party(arg, "TO:")
+        recipient = parse_path(arg, "TO:")
         if not (recipient and recipient.address):
             return await self.answer(replies.BAD_ADDRESS)
         slot = cast(ClientSlot, self.slot)
@@ -162,9 +163,7 @@ class Session(Conversation):
             return await self.answer(replies.NEED_RECIPIENT)
         await self.push(bytes(replies.START_DATA))
         self.unread[:0] = b"\r\n"
-        raw = await read_message(
-            self._reader, self._options.max_size * MEGABYTE, self.clients, slot
-        )
+        raw = await read_message(self._reader, self._options.max_size * MEGABYTE, slot)
         count = len(transaction.recipients) if self._options.lmtp else 1
         slot.waiting = True
         try:

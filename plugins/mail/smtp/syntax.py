@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import idna
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.mail.delivery.base import Party
+from rubricator.plugins.mail.delivery.base import EnvelopeAddress
 
 # Control characters, and the surrogates that stand for bytes that are not UTF-8.
 _NEVER = r"\x00-\x1f\x7f\ud800-\udfff"
@@ -25,12 +25,12 @@ _ATTRIBUTE = re.compile(
 XFORWARD = " ".join(("XFORWARD", *_XFORWARD_NAMES))
 
 
-def parse_party(argument: str | None, keyword: str) -> Party | None:
+def parse_path(argument: str | None, keyword: str) -> EnvelopeAddress | None:
     """Read what follows MAIL or RCPT, which begins with `keyword`. None if it is malformed."""
     if not argument or argument[: len(keyword)].upper() != keyword:
         return None
     path = _PATH.fullmatch(argument, len(keyword))
-    return Party.of(path[1] or path[2] or "", path[3].split(" ")) if path else None
+    return EnvelopeAddress.of(path[1] or path[2] or "", path[3].split(" ")) if path else None
 
 
 def parse_xforward(argument: str | None) -> dict[str, str] | None:

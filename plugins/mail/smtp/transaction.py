@@ -1,7 +1,7 @@
 """One message, from MAIL to its answer: judged, then refused, kept or handed on.
 
-Recipients whom the policy treats alike form a leg, with one verdict and one delivery. SMTP has one
-reply for a whole message, so it allows one leg; LMTP has a reply for each recipient.
+Recipients whom the policy treats alike form a batch, with one verdict and one delivery. SMTP has
+one reply for a whole message, so it allows one batch; LMTP has a reply for each recipient.
 """
 
 import logging
@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from rubricator.plugins.mail import replies
-from rubricator.plugins.mail.delivery.base import Delivery, NextHop, Party, kept_envelope
+from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, NextHop, kept_envelope
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
@@ -23,11 +23,11 @@ from rubricator.policies.verdict import Action, Verdict
 log = logging.getLogger(__name__)
 
 #: Each has a connection to the next hop, of which Postfix takes 100 at once.
-MAX_LEGS = 20
+MAX_BATCHES = 20
 
 
 @dataclass(frozen=True)
-class Office:
+class SmtpSetup:
     """What all of a worker's transactions share."""
 
     options: SmtpOptions
@@ -39,107 +39,119 @@ class Office:
 
 
 @dataclass
-class _Leg:
+class _Batch:
     delivery: Delivery
     #: By their place among all the transaction's recipients.
-    recipients: dict[int, Party] = field(default_factory=dict)
+    recipients: dict[int, EnvelopeAddress] = field(default_factory=dict)
 
 
 class Transaction:
-    def __init__(self, office: Office, sender: Party, client: str, origin: Mapping[str, str]):
-        self._office = office
-        self._judge = office.runtime.judge
+    def __init__(
+        self, setup: SmtpSetup, sender: EnvelopeAddress, client: str, origin: Mapping[str, str]
+    ):
+        self._setup = setup
+        self._judge = setup.runtime.judge
         self._sender = sender
         self._client = client
         self._origin = origin
-        self._legs: dict[Hashable, _Leg] = {}
-        self.recipients: list[Party] = []
+        self._batches: dict[Hashable, _Batch] = {}
+        self.recipients: list[EnvelopeAddress] = []
 
-    async def add(self, recipient: Party) -> Reply:
-        if recipient.address not in self._office.domains:
+    async def add(self, recipient: EnvelopeAddress) -> Reply:
+        if recipient.address not in self._setup.domains:
             return replies.RELAY_DENIED
         if len(self.recipients) >= MAX_RECIPIENTS:
             return replies.TOO_MANY_RECIPIENTS
         audience = self._judge.audience(self._context([recipient]))
-        leg = self._legs.get(audience)
-        if leg is None:
-            if len(self._legs) >= (MAX_LEGS if self._office.options.lmtp else 1):
+        batch = self._batches.get(audience)
+        if batch is None:
+            if len(self._batches) >= (MAX_BATCHES if self._setup.options.lmtp else 1):
                 return replies.OTHER_POLICY
-            delivery = self._office.next_hop.begin(self._sender, self._origin)
-            leg = self._legs[audience] = _Leg(delivery)
-        reply = await leg.delivery.add(recipient)
+            delivery = self._setup.next_hop.begin(self._sender, self._origin)
+            batch = self._batches[audience] = _Batch(delivery)
+        reply = await batch.delivery.add(recipient)
         if reply.ok:
-            leg.recipients[len(self.recipients)] = recipient
+            batch.recipients[len(self.recipients)] = recipient
             self.recipients.append(recipient)
-        elif not leg.recipients:
-            self._legs.pop(audience).delivery.close()
+        elif not batch.recipients:
+            self._batches.pop(audience).delivery.close()
         return reply
 
     async def finish(self, raw: bytes, trace: Callable[[Verdict], bytes]) -> list[Reply]:
         """The one reply of SMTP, or LMTP's reply for each recipient."""
         answers: dict[int, Reply] = {}
         verdicts = await self._judge.run(len(raw), self._verdicts, raw)
-        for leg, verdict in zip(self._legs.values(), verdicts, strict=True):
-            outcomes = await self._act(leg, raw, verdict, trace(verdict))
-            answers.update(zip(leg.recipients, outcomes, strict=True))
-        return [answers[place] for place in range(len(answers) if self._office.options.lmtp else 1)]
+        for batch, verdict in zip(self._batches.values(), verdicts, strict=True):
+            outcomes = await self._act(batch, raw, verdict, trace(verdict))
+            answers.update(zip(batch.recipients, outcomes, strict=True))
+        return [answers[place] for place in range(len(answers) if self._setup.options.lmtp else 1)]
 
     def close(self) -> None:
-        for leg in self._legs.values():
-            leg.delivery.close()
+        for batch in self._batches.values():
+            batch.delivery.close()
 
-    def _context(self, recipients: list[Party]) -> Context:
-        addresses = tuple([party.address for party in recipients])
+    def _context(self, recipients: list[EnvelopeAddress]) -> Context:
+        addresses = tuple([recipient.address for recipient in recipients])
         return Context(
             Channel.MAIL, client=self._client, sender=self._sender.address, recipients=addresses
         )
 
     def _verdicts(self, raw: bytes) -> list[Verdict]:
         context = self._context(self.recipients)
-        if len(self._legs) == 1:
+        if len(self._batches) == 1:
             return [self._judge.mail(raw, context)]
         each = self._judge.mail_each(raw, context)
-        # A leg's recipients differ only if the policy has changed since RCPT.
+        # A batch's recipients differ only if the policy has changed since RCPT.
         return [
             max(
-                (each[party.address] for party in leg.recipients.values()),
+                (each[recipient.address] for recipient in batch.recipients.values()),
                 key=lambda verdict: verdict.action.strictness,
             )
-            for leg in self._legs.values()
+            for batch in self._batches.values()
         ]
 
-    async def _act(self, leg: _Leg, raw: bytes, verdict: Verdict, trace: bytes) -> list[Reply]:
-        parties = list(leg.recipients.values())
+    async def _act(self, batch: _Batch, raw: bytes, verdict: Verdict, trace: bytes) -> list[Reply]:
+        recipients = list(batch.recipients.values())
         if verdict.blocks:
-            if not self._office.options.after_queue:
-                return [replies.refusal(verdict)] * len(parties)
+            if not self._setup.options.after_queue:
+                return [replies.refusal(verdict)] * len(recipients)
             verdict = replace(verdict, action=Action.QUARANTINE)
         stamp = Stamp(verdict, self._judge.policy.settings.shadow)
         message = await self._judge.run(len(raw), stamp.on, raw, trace)
         if verdict.action is Action.QUARANTINE:
-            outcomes = [await self._hold(message, verdict, parties)] * len(parties)
+            outcomes = [await self._hold(message, verdict, recipients)] * len(recipients)
         else:
-            outcomes = await leg.delivery.send(message)
-            if not self._office.options.lmtp:
-                outcomes = [await self._as_one(outcomes, message, verdict, parties)] * len(parties)
+            outcomes = await batch.delivery.send(message)
+            if not self._setup.options.lmtp:
+                outcomes = [await self._single_reply(outcomes, message, verdict, recipients)] * len(
+                    recipients
+                )
         return [replies.with_reference(outcome, verdict) for outcome in outcomes]
 
-    async def _as_one(
-        self, outcomes: list[Reply], message: bytes, verdict: Verdict, parties: list[Party]
+    async def _single_reply(
+        self,
+        outcomes: list[Reply],
+        message: bytes,
+        verdict: Verdict,
+        recipients: list[EnvelopeAddress],
     ) -> Reply:
-        """One reply for what an LMTP server said of each recipient. A copy too many beats none."""
-        failed = [party for party, each in zip(parties, outcomes, strict=True) if not each.ok]
+        """One reply for what an LMTP server said of each recipient. A duplicate beats a loss."""
+        failed = [
+            recipient for recipient, each in zip(recipients, outcomes, strict=True) if not each.ok
+        ]
         if not failed:
             return outcomes[0]
         if temporary := [each for each in outcomes if each.temporary]:
             return temporary[0]
-        if len(failed) == len(parties):
+        if len(failed) == len(recipients):
             return outcomes[0]
         # Neither 250 nor 550 is true, and we send no bounces: the refused copies are kept.
         log.warning("The mailbox server refused %s for some of its recipients", verdict.reference)
         return await self._hold(message, replace(verdict, rule="refused by the mailbox"), failed)
 
-    async def _hold(self, message: bytes, verdict: Verdict, parties: list[Party]) -> Reply:
-        envelope = kept_envelope(self._sender, parties, self._origin)
-        store, route = self._office.runtime.store, self._office.route
-        return await hold(store, message, verdict, self._context(parties), envelope, route)
+    async def _hold(
+        self, message: bytes, verdict: Verdict, recipients: list[EnvelopeAddress]
+    ) -> Reply:
+        envelope = kept_envelope(self._sender, recipients, self._origin)
+        store, route = self._setup.runtime.store, self._setup.route
+        return await hold(store, message, verdict, self._context(recipients), envelope, route)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from io import BytesIO
 
-from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, PIECE_BYTES
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES
+from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot
 from rubricator.policies.context import Channel, Context
 
 MAX_HEADERS = 100
@@ -48,7 +48,7 @@ class Request:
     message: bytes = b""
 
     def context(self) -> Context:
-        """The protocol has no envelope, so this is as much of it as the client let slip."""
+        """The protocol has no envelope, so this is what the request and the message's top say."""
         user = self.headers.get("user", "")
         sender, recipients = b"", [user] if "@" in user else []
         if found := _EXIM_ENVELOPE.match(self.message, 0, PIECE_BYTES):
@@ -63,13 +63,13 @@ class Request:
         )
 
 
-async def read_request(reader: asyncio.StreamReader, clients: Clients, slot: ClientSlot) -> Request:
+async def read_request(reader: asyncio.StreamReader, slot: ClientSlot) -> Request:
     try:
         first = _REQUEST_LINE.fullmatch(await reader.readuntil())
         if not first:
             raise RequestError(Status.EX_PROTOCOL, "Bad request line")
         command, version = first[1].decode(), first[2].decode()
-        slot.in_hand = True
+        slot.mid_message = True
         # Before 1.5 no empty line followed PING.
         if command == "SKIP" or (command == "PING" and version < "1.5"):
             return Request(command, version, {})
@@ -78,7 +78,7 @@ async def read_request(reader: asyncio.StreamReader, clients: Clients, slot: Cli
         raise RequestError(Status.EX_PROTOCOL, "Line too long") from None
     if command == "PING":
         return Request(command, version, headers)
-    return Request(command, version, headers, await _read_message(reader, headers, clients, slot))
+    return Request(command, version, headers, await _read_message(reader, headers, slot))
 
 
 async def _read_headers(reader: asyncio.StreamReader) -> dict[str, str]:
@@ -92,7 +92,7 @@ async def _read_headers(reader: asyncio.StreamReader) -> dict[str, str]:
 
 
 async def _read_message(
-    reader: asyncio.StreamReader, headers: dict[str, str], clients: Clients, slot: ClientSlot
+    reader: asyncio.StreamReader, headers: dict[str, str], slot: ClientSlot
 ) -> bytes:
     """Without Content-length, the message ends where the client stops sending."""
     length = headers.get("content-length")
@@ -111,7 +111,7 @@ async def _read_message(
         size += message.write(piece)
         if size > MAX_MESSAGE_BYTES:
             raise RequestError(Status.EX_DATAERR, "The message is too large")
-        if not clients.reserve(slot, size):
+        if not slot.reserve(size):
             raise RequestError(Status.EX_TEMPFAIL, "Too busy for a large message")
         if size % PIECE_BYTES < len(piece):
             slot.hear()

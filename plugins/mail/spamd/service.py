@@ -3,18 +3,16 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from rubricator.plugins.judge import Judge
-from rubricator.plugins.mail.limits import PIECE_BYTES
 from rubricator.plugins.mail.spamd.options import SpamdOptions
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.spamd.tell import tell
 from rubricator.plugins.mail.stamping import Stamp
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot, serve_streams
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store.errors import StoreError
 
@@ -30,22 +28,19 @@ def describe(options: SpamdOptions, state: Path) -> list[str]:
     return [f"Try it: spamc {where} -R < message.eml"]
 
 
-@asynccontextmanager
-async def serving(
+def serving(
     options: SpamdOptions, runtime: Runtime, sockets: list[socket.socket]
-) -> AsyncIterator[None]:
-    clients = Clients(IDLE_SECONDS)
-
+) -> AbstractAsyncContextManager[None]:
     async def attend(
         reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
     ) -> None:
         try:
-            request = await read_request(reader, clients, slot)
+            request = await read_request(reader, slot)
             slot.waiting = True
             answer = await _answer(request, options, runtime)
         except RequestError as error:
             slot.waiting = False
-            clients.release(slot)
+            slot.release()
             writer.write(f"SPAMD/1.0 {error.status.value} {error}\r\n".encode())
             writer.write_eof()
             # Closing with some of the request unread would reset the connection, and lose this.
@@ -56,8 +51,7 @@ async def serving(
             slot.hear()
             writer.write(answer)
 
-    async with clients.listening(sockets, clients.streams(attend, options.allow)):
-        yield
+    return serve_streams(attend, sockets, options.allow, IDLE_SECONDS)
 
 
 async def _answer(request: Request, options: SpamdOptions, runtime: Runtime) -> bytes:

@@ -4,12 +4,11 @@ import asyncio
 import logging
 import socket
 import zlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from functools import lru_cache
 from pathlib import Path
 
-from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.net.clients import ClientSlot, serve_streams
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.web.icap.adapter import Adapter
 from rubricator.plugins.web.icap.exchange import Exchange, Link
@@ -34,11 +33,10 @@ def describe(options: IcapOptions, state: Path) -> list[str]:
     return [f"{method}: icap://{options.listen}{path}" for path, method in _METHODS.items()]
 
 
-@asynccontextmanager
-async def serving(
+def serving(
     options: IcapOptions, runtime: Runtime, sockets: list[socket.socket]
-) -> AsyncIterator[None]:
-    clients, adapter = Clients(IDLE_SECONDS), Adapter(runtime, options.hold)
+) -> AbstractAsyncContextManager[None]:
+    adapter = Adapter(runtime, options.hold)
 
     async def attend(
         reader: asyncio.StreamReader, writer: asyncio.StreamWriter, slot: ClientSlot
@@ -46,11 +44,10 @@ async def serving(
         link = Link(reader, writer, slot.hear)
         while not await _serve_one(link, slot, adapter, _tag(runtime.judge.policy.text)):
             await writer.drain()
-            slot.in_hand = False
+            slot.mid_message = False
         await link.linger()
 
-    async with clients.listening(sockets, clients.streams(attend, options.allow)):
-        yield
+    return serve_streams(attend, sockets, options.allow, IDLE_SECONDS)
 
 
 async def _serve_one(link: Link, slot: ClientSlot, adapter: Adapter, tag: bytes) -> bool:
@@ -58,7 +55,7 @@ async def _serve_one(link: Link, slot: ClientSlot, adapter: Adapter, tag: bytes)
     exchange = None
     try:
         exchange = Exchange(link, await link.head(), tag)
-        slot.in_hand = True
+        slot.mid_message = True
         await _dispatch(exchange, adapter)
         return exchange.last
     except OSError:

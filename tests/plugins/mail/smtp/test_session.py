@@ -6,8 +6,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from rubricator.plugins.mail.limits import MAX_RECIPIENTS, PIECE_BYTES
+from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.smtp.conversation import MAX_COMMANDS
+from rubricator.plugins.net.clients import PIECE_BYTES
 from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send, stuffed
 from tests.support.programs import wait_until
 from tests.support.samples import HAM, message
