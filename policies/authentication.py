@@ -8,6 +8,7 @@ Received header, and take each method's results from the first header that repor
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from rubricator.classifier.reading.mail.head import REST_OF_FIELD, head_size
 from rubricator.policies.context import Authentication
 from rubricator.policies.normalise import domains_of, plain_host
 
@@ -23,16 +24,14 @@ _IDENTITIES = {
 }
 METHODS = tuple(_IDENTITIES)
 
-_FIELD = re.compile(rb"^(authentication-results|received)[ \t]*:(.*(?:\n[ \t].*)*)", re.I | re.M)
-_END_OF_HEADER = re.compile(rb"^\r?$", re.M)
-_PAIR = re.compile(r"(?<![\w.-])([\w.-]++)(?:\s*+/\s*+\d++)?\s*+=\s*+(\S*)")
+_FIELD = re.compile(rb"(?im)^(authentication-results|received)[ \t]*:(%b)" % REST_OF_FIELD)
+_PAIR = re.compile(r"(?<![\w.-])([\w.-]+)(?:\s*/\s*\d+)?\s*=\s*(\S*)")
 
 
 def read_results(message: bytes, trusted: Collection[str]) -> tuple[Authentication, ...]:
-    end = _END_OF_HEADER.search(message)
     results: list[Authentication] = []
     begun = False
-    for field in _FIELD.finditer(message, 0, end.start() if end else len(message)):
+    for field in _FIELD.finditer(message, 0, head_size(message)):
         if field[1].lower() == b"received":
             if begun:
                 break

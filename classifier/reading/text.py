@@ -25,7 +25,7 @@ MAX_LINE_CHARACTERS = 2000
 _SHORTEST_WRAPPED, _LONGEST_WRAPPED = 50, 100
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]+")
 _NEWLINE, _QUOTE_MARK = b"\n>"
-_BULLETS, _AFTER_NUMBER = tuple(b"-*+"), tuple(b".)")
+_BULLETS, _AFTER_NUMBER = tuple(b"+-*"), tuple(b".)")
 
 
 def read_text(text: str, url: str = "", title: str = "") -> Document:

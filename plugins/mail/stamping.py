@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from email.header import Header
 
+from rubricator.classifier.reading.mail.head import REST_OF_FIELD, head_size
 from rubricator.classifier.reading.mail.headers import decode_words
 from rubricator.plugins.net.clients import PIECE_BYTES
 from rubricator.policies.verdict import Action, Verdict
@@ -18,14 +19,12 @@ MAX_LINE = 998
 #: A message should have one. Mail programs differ on which of several they show.
 MAX_SUBJECTS = 100
 
-_REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _NEXT_FIELD = re.compile(rb"\n[^ \t]")
-_SUBJECT = re.compile(rb"(\nsubject[ \t]*:)(" + _REST_OF_FIELD + rb")", re.IGNORECASE)
-_OUR_NAMES = rb"x-rubricator-[^\s:]*+"
+_SUBJECT = re.compile(rb"(\nsubject[ \t]*:)(" + REST_OF_FIELD + rb")", re.IGNORECASE)
+_OUR_NAMES = rb"x-rubricator-[^\s:]*"
 _VERDICT_NAMES = _OUR_NAMES + rb"|x-spam-flag"
 _OUR_FIELD, _VERDICT_FIELD = (
-    re.compile(rb"\n(?:%b)[ \t]*+:%b" % (names, _REST_OF_FIELD), re.IGNORECASE)
+    re.compile(rb"\n(?:%b)[ \t]*:%b" % (names, REST_OF_FIELD), re.IGNORECASE)
     for names in (_OUR_NAMES, _VERDICT_NAMES)
 )
 #: First lines that would not stay apart from our headers, or would end the header section.
@@ -99,14 +98,6 @@ class Stamp:
                 pieces[place], count = _SUBJECT.subn(tagged, piece, count=left)
                 left -= count
         return left < MAX_SUBJECTS
-
-
-def head_size(raw: bytes) -> int:
-    """The length of the header section, without the empty line that ends it."""
-    if raw.startswith((b"\n", b"\r\n")):
-        return 0
-    end = _END_OF_HEAD.search(raw)
-    return end.start() + 1 if end else len(raw)
 
 
 def _whole_fields(head: bytes) -> Iterator[bytes]:

@@ -5,24 +5,25 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from rubricator.classifier.reading.charsets import decode_text
+from rubricator.classifier.reading.mail.head import REST_OF_FIELD
 from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, one_line
 
 #: Of one field, once its white space is collapsed. Postfix cuts a field at 102,400.
 MAX_FIELD_BYTES = 128_000
 
 _FIELD = re.compile(
-    rb"\n(content-(?:type|transfer-encoding|disposition)|subject|from|reply-to)[ \t]*:"
-    rb"(.*+(?:\n[ \t].*+)*+)",
+    rb"\n(content-(?:type|transfer-encoding|disposition)|subject|from|reply-to)[ \t]*:(%b)"
+    % REST_OF_FIELD,
     re.IGNORECASE,
 )
 _PARAMETER = re.compile(
-    rb'[;\s]([\w-]++)(?:\*(\d{1,4}))?(\*?) ?= ?(?:"((?:[^"\\]++|\\.)*+)"?|([^;]*+))'
+    rb'[;\s]([\w-]+)(?:\*(\d{1,4}))?(\*?) ?= ?(?:"([^"\\]*(?:\\.[^"\\]*)*)"?|([^;]*))'
 )
-_ENCODED_WORD = re.compile(rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)\?=")
+_ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[^?\s]*)?\?([bBqQ])\?([^?]*)\?=")
 _NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
-_ANGLE_ADDRESS = re.compile(r"<([^<>]*+)>")
-_BARE_ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:"@]++@[^\s<>(),;:"]++')
-_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\([^()]*+\)')
+_ANGLE_ADDRESS = re.compile(r"<([^<>]*)>")
+_BARE_ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:"@]+@[^\s<>(),;:"]+')
+_QUOTED = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|\([^()]*\)')
 _MAX_BASE64_RUNS = 10_000
 
 

@@ -37,14 +37,16 @@ MAX_ENCODED_DEPTH = 8
 # A body shorter than this says too little to stand for the message.
 _SCANT_CHARACTERS = 40
 _PROBE_WORDS = 16
+_BASE64 = "A-Za-z0-9+/="
 _ARMOUR = re.compile(
-    r"-----BEGIN PGP (MESSAGE|SIGNATURE|PUBLIC KEY BLOCK)-----\s*+"
-    # Only what looks like armour is dropped, or the frame would hide any text.
-    r"(?:(?:Version|Comment|Charset): .{0,100}+\s++){0,5}+"
-    r"(?:[A-Za-z0-9+/]{40,}+=*+\s++)*+(?:[A-Za-z0-9+/=]++\s++){0,2}+-----END PGP \1-----"
+    r"-----BEGIN PGP (MESSAGE|SIGNATURE|PUBLIC KEY BLOCK)-----\s*(?!\s)"
+    r"(?:(?:Version|Comment|Charset): (?:.{100}|.{0,99}(?=\n))\s+(?!\s)){0,5}"
+    # Only the last two lines may be short, or the frame would hide any text.
+    rf"(?![{_BASE64}\s]*?(?<![{_BASE64}])[{_BASE64}]{{1,39}}\s+[{_BASE64}]+\s+[{_BASE64}])"
+    rf"[{_BASE64}\s]*-----END PGP \1-----"
 )
-_CLEAR_SIGNED = re.compile(r"-----BEGIN PGP SIGNED MESSAGE-----(?:\s++Hash: \w++)?")
-_LOOKS_LIKE_HTML = re.compile(r"(?i)<(?:html|body|div|table|p|br|font|a\s++href|!doctype)\b")
+_CLEAR_SIGNED = re.compile(r"-----BEGIN PGP SIGNED MESSAGE-----(?:\s+Hash: \w+)?")
+_LOOKS_LIKE_HTML = re.compile(r"(?i)<(?:html|body|div|table|p|br|font|a\s+href|!doctype)\b")
 _TYPES_BY_SUFFIX = {
     "htm": b"text/html",
     "html": b"text/html",

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rubricator.classifier.reading.mail.head import REST_OF_FIELD, head_size
 from rubricator.classifier.reading.mail.headers import (
     MAX_FIELD_BYTES,
     decode_base64,
@@ -25,13 +26,12 @@ _FIELD_BYTES_IN_A_PART = 200
 #: Lines that start with "--", boundaries or not.
 MAX_DASHED_LINES = 500_000
 
-_MEDIA_TYPE = re.compile(rb'(?:\([^()]*+\)|[ "])*+([\w.+-]++) ?/ ?([\w.+-]++)')
-_FIELD_START = rb"(?:[!-9;-~]++[ \t]*+:|From )"
+_MEDIA_TYPE = re.compile(rb'[ "]*(?:\([^()]*\)[ "]*)*([\w.+-]+) ?/ ?([\w.+-]+)')
+_FIELD_START = rb"(?:[!-9;-~]+[ \t]*:|From )"
 _FIRST_FIELD = re.compile(_FIELD_START)
 _OTHER_LINE = re.compile(rb"\n(?![ \t]|" + _FIELD_START + rb")")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELD_LINES = re.compile(rb"(?m)^" + _FIELD_START + rb".*+(?:\n[ \t].*+)*+")
-_FRAMING = re.compile(rb"(?im)^(?:(?:--.*+|content-.*+|[ \t\r]*+)\n)++")
+_FIELD_LINES = re.compile(rb"(?m)^" + _FIELD_START + REST_OF_FIELD)
+_FRAMING = re.compile(rb"(?im)^(?:(?:--.*|content-.*|[ \t\r]*)\n){1,1000}")
 _UUENCODED_LINE = re.compile(rb"(?m)^[!-M][ -`]{2,60}(?=[ -`]?\r?$)")
 _NO_BODY = memoryview(b"")
 MESSAGE_TYPES = (b"message/rfc822", b"message/global")
@@ -135,8 +135,7 @@ class PartWalker:
         if not _FIRST_FIELD.match(raw, start):
             return start, b""
         if self._blank_line <= start:
-            blank = _BLANK_LINE.search(raw, start)
-            self._blank_line = blank.start() + 1 if blank else len(raw)
+            self._blank_line = head_size(raw, start)
         end = self._next_boundary(start, self._blank_line).start
         other = _OTHER_LINE.search(raw, start, end - 1)
         if not other:

@@ -19,6 +19,7 @@ from rubricator.classifier.datasets.records import read_record
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
@@ -128,8 +129,7 @@ def judge_mail(model: Model, folder: Path) -> Judged:
 
 
 def without_routing(message: bytes) -> bytes:
-    gap = re.search(rb"\r?\n\r?\n", message)
-    end = gap.start() if gap else len(message)
+    end = len(message[: head_size(message)].rstrip(b"\r\n"))
     headers = re.split(rb"\r?\n(?![ \t])", message[:end])
     newline = b"\r\n" if b"\r\n" in message[:end] else b"\n"
     return newline.join(filter(_SHOWN_HEADER.match, headers)) + message[end:]

@@ -14,7 +14,9 @@ from rubricator.policies.context import Channel, Context
 
 KINDS = {"url": Form.RECORDS, "text": Form.TEXT, "html": Form.HTML, "mail": Form.MAIL}
 
-_LONE_URL = re.compile(rb"https?://\S+|(?:[-\w\x80-\xff]++\.)++[-\w\x80-\xff]++(?:[:/]\S*)?", re.I)
+_LONE_URL = re.compile(
+    rb"https?://\S+|(?:[-\w\x80-\xff]+\.){1,127}[-\w\x80-\xff]+(?:[:/]\S*)?", re.I
+)
 
 
 def form(console: Console, params: Params) -> Answer:

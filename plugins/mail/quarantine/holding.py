@@ -3,9 +3,9 @@
 import logging
 from typing import Any
 
+from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.headers import decode_words, read_fields
 from rubricator.plugins.mail.replies import CANNOT_STORE, OK, Reply
-from rubricator.plugins.mail.stamping import head_size
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import StoreError
 from rubricator.plugins.store.rows import Held

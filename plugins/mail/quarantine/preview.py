@@ -1,9 +1,9 @@
 """A quarantined message as plain text. Its HTML is never shown as HTML, so it can load nothing."""
 
-import re
 from dataclasses import dataclass
 
 from rubricator.classifier.document import MailFacts
+from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 
 #: Characters shown of the text and of the header. The whole message can be saved to a file.
@@ -30,7 +30,7 @@ def preview(raw: bytes) -> Preview:
     document = read_mail(raw)
     mail = document.mail or MailFacts()
     says = {target: shown for shown, target in mail.anchors}
-    header = re.split(rb"\r?\n\r?\n", raw[:LONGEST_SHOWN], maxsplit=1)[0]
+    header = raw[: head_size(raw[:LONGEST_SHOWN])].rstrip(b"\r\n")
     too_long = len(document.text) > LONGEST_SHOWN or len(document.links) > MOST_LINKS
     return Preview(
         author=f"{mail.sender_name} <{mail.sender_address}>".strip(),

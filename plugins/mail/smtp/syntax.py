@@ -14,9 +14,9 @@ from rubricator.plugins.mail.delivery.base import EnvelopeAddress
 
 # Control characters, and the surrogates that stand for bytes that are not UTF-8.
 _NEVER = r"\x00-\x1f\x7f\ud800-\udfff"
-_MAILBOX = rf'(?:[^{_NEVER} <>"\\]++|\\[^{_NEVER}]|"(?:[^{_NEVER}"\\]|\\[^{_NEVER}])*+")'
+_MAILBOX = rf'(?:[^{_NEVER} <>"\\]|\\[^{_NEVER}]|"(?:[^{_NEVER}"\\]|\\[^{_NEVER}])*")'
 # A source route is ignored (RFC 5321 4.1.1.3). Some clients leave the brackets out.
-_PATH = re.compile(rf" *(?:<(?:@[^ :<>]*:)?({_MAILBOX}*+)>|({_MAILBOX}++))((?: [^{_NEVER}]*)?)")
+_PATH = re.compile(rf" *(?:<(?:@[^ :<>]*:)?({_MAILBOX}*)>|({_MAILBOX}+))((?: [^{_NEVER}]*)?)")
 _XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
 _ATTRIBUTE = re.compile(
     rf"({'|'.join(_XFORWARD_NAMES)})=([!-~]{{0,255}})", re.IGNORECASE | re.ASCII

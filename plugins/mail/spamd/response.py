@@ -2,8 +2,9 @@
 
 import re
 
+from rubricator.classifier.reading.mail.head import head_size
 from rubricator.plugins.mail.spamd.request import Request
-from rubricator.plugins.mail.stamping import Stamp, head_size
+from rubricator.plugins.mail.stamping import Stamp
 from rubricator.policies.verdict import Action, Verdict
 
 #: SpamAssassin's own default, which existing rules and scripts assume.

@@ -33,8 +33,8 @@ FIRST_PAUSE = 0.1
 #: A page that drips is parsed again for each drop, so the larger it is, the longer we wait.
 _BYTES_PER_SECOND_OF_PAUSE = 2 << 20
 _REDIRECTS = (301, 302, 303, 307, 308)
-_ENOUGH = re.compile(rf"(?:\W*+\w){{{ENOUGH_LETTERS}}}")
-_SOME = re.compile(rf"(?:\W*+\w){{{FEWEST_LETTERS}}}")
+_ENOUGH = re.compile(rf"(?:\W*\w){{{ENOUGH_LETTERS}}}")
+_SOME = re.compile(rf"(?:\W*\w){{{FEWEST_LETTERS}}}")
 
 
 def screen(

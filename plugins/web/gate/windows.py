@@ -20,18 +20,13 @@ _MAX_KEPT_TEXT = 1 << 16
 #: Room for the part of a closing tag that a window's edge cuts off.
 _OVERLAP = 16
 
-_ATTRIBUTES = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=(?!\s*+["']))*+"""
-_FINISHED = re.compile(
-    rf"""(?:[^<]++
-    | <!(?=--) (?:[^-]++|-(?!-!?>))*+ --!?>
-    | <script\b (?:[^<]++|<(?!/script))*+ </script
-    | <style\b (?:[^<]++|<(?!/style))*+ </style
-    | <(?!script\b|style\b)[a-z] {_ATTRIBUTES} >
-    | <(?![a-z]|!--|!?-?\Z)
-    )*+""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_OPENING = re.compile(rf"(<!--|<script\b|<style\b)|<{_ATTRIBUTES}(?:=\s*+(.))?", re.IGNORECASE)
+_OPENING = re.compile(r"(<!(?=--)|<script\b|<style\b)|<(?:[a-z]|!?-?\Z)", re.IGNORECASE | re.ASCII)
+_CLOSINGS = {
+    "<!": re.compile("--!?>"),
+    "<script": re.compile("</script", re.IGNORECASE),
+    "<style": re.compile("</style", re.IGNORECASE),
+}
+_IN_TAG = re.compile(r"""(>)|=\s*(?:"[^"]*"|'[^']*'|(["']))""")
 
 
 class Windows:
@@ -71,14 +66,19 @@ class Windows:
 
 def unfinished(html: str) -> str:
     """Brief markup that leaves a parser where `html` does: in a comment, script, style or tag."""
-    finished = _FINISHED.match(html)
-    assert finished  # It may match nothing.
-    rest = html[finished.end() :]
-    if len(rest) <= 2 * _OVERLAP or not (opening := _OPENING.match(rest)):
-        return rest
-    if opening[1]:
-        return f"{opening[1]} >{rest[-_OVERLAP:]}"
-    return f"<x a={opening[2] or ''}"
+    at = 0
+    while opening := _OPENING.search(html, at):
+        if opening[1]:
+            end = _CLOSINGS[opening[1].lower()].search(html, opening.end())
+            brief = f"{opening[1].replace('!', '!--')} >{html[-_OVERLAP:]}"
+        else:
+            mark = next((m for m in _IN_TAG.finditer(html, opening.end()) if m.lastindex), None)
+            end = mark if mark and mark[1] else None
+            brief = f"<x a={mark[2] if mark else ''}"
+        if not end:
+            return html[opening.start() :] if len(html) - opening.start() <= 2 * _OVERLAP else brief
+        at = end.end()
+    return ""
 
 
 def _joined(earlier: Document, later: Document) -> Document:
