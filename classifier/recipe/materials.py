@@ -21,7 +21,7 @@ from rubricator.classifier.recipe.sources import (
     training_mail,
     training_records,
 )
-from rubricator.classifier.recipe.teacher import teacher_teacher_vectors
+from rubricator.classifier.recipe.teacher import teacher_vectors
 from rubricator.classifier.recipe.topic_rubric import topic_labels, with_borrowed_urls
 from rubricator.classifier.recipe.url_data import LabelledUrl, merged_urls
 from rubricator.classifier.recipe.url_model import fit_url_model
@@ -74,7 +74,7 @@ def gather(
         each for each in labelled_mail(mail, pages, own_data) if each.source not in left_out
     ]
     progress("Asking the teacher")
-    wide = wide_table(teacher_teacher_vectors(crawled_sentences(pages), cache), pages)
+    wide = wide_table(teacher_vectors(crawled_sentences(pages), cache), pages)
     progress("Fitting a URL classifier without the pages' sites")
     sites = {domain_of(host_and_path(page.document.url)[0]) for page in pages}
     unseen = [(site := domain_of(each.host)) in sites or _is_spare(site) for each in urls]

@@ -1,7 +1,7 @@
 """The multilingual table: the teacher's vectors for word pieces, brought down to 64 columns."""
 
-import random
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -48,7 +48,8 @@ def crawled_sentences(pages: list[LabelledPage]) -> list[str]:
             if len(sentence.strip()) >= 25
         }
     )
-    random.Random(0).shuffle(sentences)
+    # By hash, so that a change to a few pages leaves the rest of the teacher's cache of use.
+    sentences.sort(key=lambda sentence: zlib.crc32(sentence.encode()))
     return sentences[:SENTENCES]
 
 
