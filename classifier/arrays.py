@@ -1,4 +1,4 @@
-"""The one array type that compiled code sees."""
+"""The array types that compiled code sees."""
 
 from dataclasses import fields
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 
 
 def floats(values: ArrayLike) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from rubricator.classifier.markdown import table
 from rubricator.policies import schema
 
 Json = dict[str, Any]
@@ -61,15 +62,15 @@ def reference_page() -> str:
 
 
 def _sections(heading: str, section: Json, definitions: Json) -> Iterator[str]:
-    rows = ["| Key | Value | Meaning |", "| --- | --- | --- |"]
+    rows = []
     for key, field in section["properties"].items():
         meaning = field["description"]
         if key in section.get("required", ()):
             meaning += " Required."
         if "default" in field:
             meaning += f" Left out: `{field['default'] or 'no'}`."
-        rows.append(f"| `{key}` | {_kind(key, field)} | {meaning} |")
-    yield "\n".join([f"## {heading}", "", section["description"], "", *rows, ""])
+        rows.append((f"`{key}`", _kind(key, field), meaning))
+    yield f"## {heading}\n\n{section['description']}\n\n{table(('Key', 'Value', 'Meaning'), rows)}\n"
     for key, field in section["properties"].items():
         if name := _section_in(field):
             yield from _sections(f"`{key}`", definitions[name], definitions)

@@ -1,15 +1,13 @@
-"""Results as a Markdown table."""
+"""Prints results, to three significant digits."""
 
 from collections.abc import Iterable, Sequence
 
+from rubricator.classifier.markdown import table
+
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(_cell, row)) + " |")
-    print(flush=True)
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    rounded = (
+        [f"{cell:.3g}" if isinstance(cell, float) and abs(cell) < 100 else cell for cell in row]
+        for row in rows
+    )
+    print(table(header, rounded), end="\n\n", flush=True)

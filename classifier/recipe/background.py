@@ -16,7 +16,7 @@ from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe.sources import training_mail, training_records
 
-Item = TypeVar("Item")
+Sampled = TypeVar("Sampled")
 
 HAM, SPAM, PAGES = 900, 500, 800
 #: Headlines and single sentences are nothing like the pages that get corrected.
@@ -42,8 +42,8 @@ def page_background(folder: Path) -> Background:
     return _background(map(read_record, pages), [0] * len(pages))
 
 
-def _fair_sample(items: Iterable[tuple[str, Item]], size: int) -> list[Item]:
-    """Each source gives by the square root of its size, so that small ones are heard."""
+def _fair_sample(items: Iterable[tuple[str, Sampled]], size: int) -> list[Sampled]:
+    """Each source gives by the square root of its size, so that large ones do not crowd out small ones."""
     sources = defaultdict(list)
     for source, item in items:
         sources[source].append(item)

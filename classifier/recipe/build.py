@@ -12,6 +12,7 @@ from rubricator.classifier.recipe import threat_rubric, topic_rubric
 from rubricator.classifier.recipe.host_list import with_listed_hosts
 from rubricator.classifier.recipe.made_up_urls import MADE_UP
 from rubricator.classifier.recipe.materials import Materials, gather
+from rubricator.classifier.recipe.sources import OWN_DATA
 from rubricator.classifier.recipe.url_model import fit_url_model
 
 
@@ -35,7 +36,7 @@ def build(materials: Materials) -> Model:
 def material_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds pages, urls and mail")
-    parser.add_argument("--own-data", type=Path, default=Path(__file__).with_name("training-data"))
+    parser.add_argument("--own-data", type=Path, default=OWN_DATA)
     parser.add_argument("--cache", type=Path, default=Path("build/teacher"))
     return parser
 

@@ -39,7 +39,7 @@ def made_up_urls(
         *_from_terms(own_data, choose),
         *_from_titles(pages, choose),
         *_sign_ins(real, choose),
-        *_plumbing(choose),
+        *_infrastructure(choose),
         *_places(own_data),
     ]
 
@@ -77,17 +77,13 @@ def _sign_ins(real: list[LabelledUrl], choose: random.Random) -> Iterator[Labell
         yield LabelledUrl(*place, set(), {MADE_UP}, harmless=True)
 
 
-def _plumbing(choose: random.Random) -> Iterator[LabelledUrl]:
-    """Routers, intranets, shorteners and content networks: the lists have only their abuse."""
+def _infrastructure(choose: random.Random) -> Iterator[LabelledUrl]:
+    """Intranets, shorteners and content networks, which the lists show only when abused."""
     for _ in range(_SIGN_INS // 5):
         token = "".join(choose.choices(ascii_lowercase + digits, k=choose.randint(4, 14)))
-        network = choose.choice(
-            ("192.168", "10.0", f"10.{choose.randrange(256)}", "172.16", "127.0")
-        )
-        address = f"{network}.{choose.randrange(20)}.{choose.choice((1, choose.randrange(256)))}"
         for place in (
             (
-                choose.choice((address, address, "[::1]", "localhost", "intranet")),
+                choose.choice(("[::1]", "localhost", "intranet")),
                 choose.choice((*_SIGN_IN_PATHS, *_ASSETS, f"/{token}", f"/{len(token)}")),
             ),
             choose.choice(

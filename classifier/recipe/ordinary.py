@@ -1,6 +1,6 @@
 """Makes the sample of ordinary documents against which users' topics are trained.
 
-    python -m rubricator.classifier.recipe.ordinary DATA training-data
+    python -m rubricator.classifier.recipe.ordinary DATA
 
 No passage survives: each unit keeps only words that many sites use, in alphabetical order.
 """
@@ -21,7 +21,7 @@ from rubricator.classifier.features.stems import whole_words
 from rubricator.classifier.features.words import split_words
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.text import read_text
-from rubricator.classifier.recipe.sources import training_mail, training_records, written
+from rubricator.classifier.recipe.sources import OWN_DATA, training_mail, training_records, written
 from rubricator.classifier.training.ordinary import FILE
 
 #: How many to take of each source. All of them state a licence that allows it.
@@ -108,4 +108,4 @@ def build(data: Path, own: Path) -> None:
 
 
 if __name__ == "__main__":
-    build(*map(Path, sys.argv[1:]))
+    build(Path(sys.argv[1]), OWN_DATA)

@@ -1,33 +1,52 @@
-"""Reading the data folder. Only `train` splits ever leave this module."""
+"""Reading the data folder. Training gets only the `train` splits of the sources named."""
 
+import csv
 import json
+import logging
 import lzma
 import re
 import tarfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from publicsuffixlist import PublicSuffixList
 
+from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.errors import InputError
 
-Record = dict[str, Any]
+log = logging.getLogger(__name__)
 
+OWN_DATA = Path(__file__).with_name("training-data")
 #: Their terms forbid training a model that is passed on.
 FORBIDDEN = frozenset({"phishing-pot", "citizenlab", "top-sites", "recipes"})
 
 _AUTHORITY = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?(?:www\.)?([^/?#:]*)(?::\d*)?")
 
 
+def card_rows(name: str) -> list[dict[str, str]]:
+    with (Path(__file__).with_name("card") / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def source_files(folder: Path, ending: str) -> dict[str, Path]:
+    """The files in DATA/pages, urls or mail that `card/sources.tsv` names. Others are not read."""
+    named = {row["source"] for row in card_rows("sources.tsv") if row["task"] == folder.name}
+    found = {path.name.removesuffix(ending): path for path in sorted(folder.glob(f"*{ending}"))}
+    if not named & found.keys():
+        raise InputError(
+            f"{folder}: no *{ending} file of a source in recipe/card/sources.tsv. "
+            "Give the folder of pages, urls and mail."
+        )
+    if unnamed := found.keys() - named:
+        log.warning("%s: not in sources.tsv, so not read: %s", folder, ", ".join(sorted(unnamed)))
+    if missing := named - found.keys():
+        log.warning("%s: missing: %s", folder, ", ".join(sorted(missing)))
+    return {source: path for source, path in found.items() if source in named}
+
+
 def _files(folder: Path, ending: str) -> Iterator[tuple[str, Path]]:
-    paths = sorted(folder.glob(f"*{ending}"))
-    if not paths:
-        raise InputError(f"{folder}: no *{ending} files. Give the folder of pages, urls and mail.")
-    for path in paths:
-        if (source := path.name.removesuffix(ending)) not in FORBIDDEN:
-            yield source, path
+    return (each for each in source_files(folder, ending).items() if each[0] not in FORBIDDEN)
 
 
 def training_records(folder: Path) -> Iterator[Record]:

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from rubricator.classifier.markdown import table
 from rubricator.classifier.training.ordinary import CREDIT
 from rubricator.classifier.training.own_topics import Trained
 from rubricator.classifier.training.quality import ENOUGH_EXAMPLES, Quality
@@ -36,7 +37,6 @@ def remarks(trained: Trained) -> list[str]:
 
 def card_of(trained: Trained) -> str:
     training = trained.training
-    rows = (COLUMNS, ("---",) * len(COLUMNS), *map(quality_cells, trained.qualities))
     scheme = training.neighbours.scheme if training.neighbours else "base"
     paragraphs = [
         "# A Rubricator model",
@@ -45,7 +45,7 @@ def card_of(trained: Trained) -> str:
         f"`{scheme}`. Use it with `--model`. It holds hashes of terms, and no passage of text.",
         f"Its topics: {', '.join(trained.model.topics)}.",
         "## Cross-validated quality",
-        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        table(COLUMNS, map(quality_cells, trained.qualities)),
         "False alarms are the share of a sample of ordinary documents that got the topic.",
         *remarks(trained),
         "## Licence",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rubricator.classifier.arrays import Mask
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.model.analysis import Analysis, analyse
@@ -27,7 +28,7 @@ from rubricator.classifier.training.rubrics import (
 from rubricator.classifier.training.solvers.heads import HeadSettings
 from rubricator.classifier.training.solvers.labels import Labels
 from rubricator.classifier.training.solvers.ranker import RankerSettings
-from rubricator.classifier.training.training_set import Mask, TrainingSet
+from rubricator.classifier.training.training_set import TrainingSet
 
 #: Of a page joined with its neighbours, beside 1 for the page alone.
 _JOINED_WEIGHT = 0.5

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rubricator.classifier.arrays import Mask
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.training.measures import Counts
-from rubricator.classifier.training.training_set import Mask, TrainingSet
+from rubricator.classifier.training.training_set import TrainingSet
 
 #: With fewer examples a topic is named as needing more.
 ENOUGH_EXAMPLES = 20

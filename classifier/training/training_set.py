@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.arrays import Floats, Mask, floats
 from rubricator.classifier.datasets.example import Example, groups_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.lexicon import Lexicon, cut_into_pieces
@@ -15,8 +14,6 @@ from rubricator.classifier.features.words import split_words
 from rubricator.classifier.result import THREATS
 from rubricator.classifier.training.ordinary import trust_as_negatives
 from rubricator.classifier.training.solvers.labels import Labels
-
-Mask = NDArray[np.bool_]
 
 #: Of a document of the sample, beside 1 for an example. More gives fewer false alarms and finds.
 ORDINARY_WEIGHT = 0.2

@@ -70,12 +70,9 @@ class Ranker:
         own = {name: arrays[name] for name in _ARRAYS}
         return cls(Heads.from_arrays(arrays), **own, shortlist=int(arrays["shortlist"][0]))
 
-    def rank(self, vectors: NDArray[Any], offsets: NDArray[Any] | None = None) -> Ranking:
-        """Rank one vector (d,) or several (n, d). `offsets` are added to the logits."""
-        logits = self.heads.logits(vectors)
-        if offsets is not None:
-            logits += offsets
-        return self.rank_logits(logits)
+    def rank(self, vectors: NDArray[Any]) -> Ranking:
+        """Rank one vector (d,) or several (n, d)."""
+        return self.rank_logits(self.heads.logits(vectors))
 
     def rank_logits(self, logits: NDArray[Any]) -> Ranking:
         if logits.shape[-1] != len(self.heads.bias):

@@ -9,15 +9,15 @@ from pathlib import Path
 from string import Template
 
 from rubricator.classifier.errors import ModelError, RubricatorError
+from rubricator.classifier.markdown import table
 from rubricator.classifier.model.folder import DESCRIPTION, SHIPPED
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.recipe.card import ABLATION
 from rubricator.classifier.recipe.card.breakdowns import breakdowns
-from rubricator.classifier.recipe.card.credits import check_credited, credit_tables
+from rubricator.classifier.recipe.card.credits import credit_tables
 from rubricator.classifier.recipe.card.figures import Measured
 from rubricator.classifier.recipe.card.goals import goal_table, goals_of
 from rubricator.classifier.recipe.card.judging import COLUMNS, judge_mail, judge_pages, judge_urls
-from rubricator.classifier.recipe.card.markdown import table
 from rubricator.classifier.recipe.card.reliability import (
     curves_of,
     plot_reliability,
@@ -33,14 +33,11 @@ def measure(folder: Path, data: Path) -> Measured:
     model = Model.load(folder)
     if set(model.topics) != set(COLUMNS):
         raise ModelError(f"{folder}: its topics are not the recipe's. Use `rubricator evaluate`.")
-    measured = Measured(
+    return Measured(
         judge_pages(model, data / "pages"),
         judge_urls(model, data / "urls"),
         judge_mail(model, data / "mail"),
     )
-    for task, judged in measured._asdict().items():
-        check_credited(task, judged.sources.tolist())
-    return measured
 
 
 def write_card(measured: Measured, folder: Path, plot: Path) -> None:

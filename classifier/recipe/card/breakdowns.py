@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from rubricator.classifier.arrays import Mask
+from rubricator.classifier.markdown import table
 from rubricator.classifier.recipe.card.figures import TALK, UNSEEN_PHISHING, Measured, mean
 from rubricator.classifier.recipe.card.judging import Judged
-from rubricator.classifier.recipe.card.markdown import counted, table
 from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
 from rubricator.classifier.result import THREATS
 
@@ -96,3 +97,8 @@ def _mail_groups(name: str, groups: dict[str, Judged]) -> str:
         for key, group in groups.items()
     )
     return table((name, "Ham flagged", "Spam flagged"), rows)
+
+
+def counted(marks: Mask) -> str:
+    """For rare events and small groups, where a share alone would hide how few it rests on."""
+    return f"{marks.sum():,} of {len(marks):,} ({mean(marks):.2%})" if len(marks) else ""

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from rubricator.classifier.recipe.card.markdown import read_rows, table
+from rubricator.classifier.markdown import table
+from rubricator.classifier.recipe.sources import card_rows
 
 
 class Goal(NamedTuple):
@@ -28,7 +29,7 @@ class Goal(NamedTuple):
 
 
 def goals_of(headlines: dict[str, dict[str, float]]) -> list[Goal]:
-    rows = read_rows("goals.tsv")
+    rows = card_rows("goals.tsv")
     return [Goal(**row, value=headlines[row["task"]][row["figure"]]) for row in rows]
 
 

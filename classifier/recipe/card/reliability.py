@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from rubricator.classifier.arrays import Floats
+from rubricator.classifier.arrays import Floats, Mask
+from rubricator.classifier.markdown import table
 from rubricator.classifier.recipe.card.figures import (
     REAL_SITES,
     TALK,
@@ -15,8 +16,7 @@ from rubricator.classifier.recipe.card.figures import (
     Measured,
     mean,
 )
-from rubricator.classifier.recipe.card.judging import Judged, Mask
-from rubricator.classifier.recipe.card.markdown import table
+from rubricator.classifier.recipe.card.judging import Judged
 from rubricator.classifier.recipe.topics import BLOCKED, TOPICS
 
 EDGES = (0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1)

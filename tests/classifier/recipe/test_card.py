@@ -11,9 +11,8 @@ import numpy as np
 import pytest
 import yaml
 
-from rubricator.classifier.errors import InputError
 from rubricator.classifier.model.folder import SHIPPED
-from rubricator.classifier.recipe.card.credits import check_credited, credit_tables
+from rubricator.classifier.recipe.card.credits import credit_tables
 from rubricator.classifier.recipe.card.figures import recall_at
 from rubricator.classifier.recipe.card.goals import Goal
 from rubricator.classifier.recipe.card.judging import without_routing
@@ -158,8 +157,3 @@ def test_sources_never_trained_on_are_credited_apart():
 
     for source in FORBIDDEN:
         assert [name for name in tables if f"`{source}`" in tables[name]] == ["unused_credits"]
-
-
-def test_a_source_without_credit_is_refused():
-    with pytest.raises(InputError, match="no credit for new-source"):
-        check_credited("pages", ["wcxb", "new-source"])

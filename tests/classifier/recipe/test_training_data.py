@@ -2,7 +2,6 @@ import io
 import json
 import lzma
 import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -11,28 +10,31 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.recipe.host_list import listed_hosts
 from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail
 from rubricator.classifier.recipe.page_data import LabelledPage, labelled_pages, page_labels
-from rubricator.classifier.recipe.sources import training_mail, training_records
+from rubricator.classifier.recipe.sources import OWN_DATA, training_mail, training_records
 from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
 from rubricator.classifier.recipe.url_data import merged_urls, url_labels
-
-OWN_DATA = Path(__file__).parents[3] / "classifier/recipe/training-data"
 
 
 def urls(*rows):
     return merged_urls({"source": source, "url": url, "topics": of} for source, url, of in rows)
 
 
-def test_neither_test_splits_nor_forbidden_sources_are_trained_on(tmp_path):
+def test_only_train_splits_of_named_and_allowed_sources_are_trained_on(tmp_path, caplog):
+    pages, mail = tmp_path / "pages", tmp_path / "mail"
+    pages.mkdir()
+    mail.mkdir()
     lines = "".join(json.dumps({"split": split}) + "\n" for split in ("train", "test"))
-    for source in ("open", "recipes", "citizenlab", "top-sites"):
-        (tmp_path / f"{source}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
-    for source in ("open", "phishing-pot"):
-        with tarfile.open(tmp_path / f"{source}.tar.xz", "w:xz") as archive:
+    for source in ("wcxb", "recipes", "newcomer"):
+        (pages / f"{source}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
+    for source in ("trec07", "phishing-pot", "wcxb"):
+        with tarfile.open(mail / f"{source}.tar.xz", "w:xz") as archive:
             for name in ("train/spam/1.eml", "test/ham/2.eml"):
                 archive.addfile(tarfile.TarInfo(name), io.BytesIO())
 
-    assert list(training_records(tmp_path)) == [{"split": "train", "source": "open"}]
-    assert list(training_mail(tmp_path)) == [("open", "spam", b"")]
+    assert list(training_records(pages)) == [{"split": "train", "source": "wcxb"}]
+    assert list(training_mail(mail)) == [("trec07", "spam", b"")]
+    assert "not read: newcomer" in caplog.text
+    assert "missing: bitcoin-org" in caplog.text
 
 
 def test_a_folder_without_data_is_named(tmp_path):

@@ -48,15 +48,13 @@ def test_stored_ranker_gives_one_vector_the_result_that_it_had_in_a_batch(tmp_pa
         replace(stored, pairs=stored.pairs[:, :2])
 
 
-def test_unranked_topic_takes_no_relevance_and_offsets_move_the_verdict():
+def test_unranked_topic_takes_no_relevance():
     inputs, targets = examples(4)
     ranker, _ = fit_ranker(inputs, Labels.of(targets), replace(QUICK, unranked=1))
     vector = 100 + np.array([1.0, 0, 0, 1])
 
     assert ranker.rank(vector).assigned.tolist() == [True, False, False, True]
     assert ranker.rank(vector).relevances[3] == 0
-    moved = ranker.rank(vector, offsets=np.array([-40, 40, 0, -40]))
-    assert moved.assigned.tolist() == [False, True, False, False]
 
 
 def test_unknown_cells_are_not_learnt_as_negatives():
