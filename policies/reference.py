@@ -70,7 +70,8 @@ def _sections(heading: str, section: Json, definitions: Json) -> Iterator[str]:
         if "default" in field:
             meaning += f" Left out: `{field['default'] or 'no'}`."
         rows.append((f"`{key}`", _kind(key, field), meaning))
-    yield f"## {heading}\n\n{section['description']}\n\n{table(('Key', 'Value', 'Meaning'), rows)}\n"
+    keys = table(("Key", "Value", "Meaning"), rows)
+    yield f"## {heading}\n\n{section['description']}\n\n{keys}\n"
     for key, field in section["properties"].items():
         if name := _section_in(field):
             yield from _sections(f"`{key}`", definitions[name], definitions)

@@ -43,7 +43,7 @@ def page_background(folder: Path) -> Background:
 
 
 def _fair_sample(items: Iterable[tuple[str, Sampled]], size: int) -> list[Sampled]:
-    """Each source gives by the square root of its size, so that large ones do not crowd out small ones."""
+    """Each source gives by the square root of its size, so small ones are not crowded out."""
     sources = defaultdict(list)
     for source, item in items:
         sources[source].append(item)
