@@ -12,6 +12,7 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.net.address import Address
 
 PRIVATE = 0o700
+DATABASE_FILE = "rubricator.sqlite"
 #: A running daemon locks one byte of this empty file for each of its addresses.
 _CLAIMS = "listening.lock"
 

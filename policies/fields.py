@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
+    Field,
     GetJsonSchemaHandler,
     PlainValidator,
     ValidationInfo,
@@ -29,15 +30,23 @@ _RESULTS = ("pass", "fail", "softfail", "neutral", "none", "policy", "temperror"
 _YES, _NO = ("yes", "true", "on", "y", "1"), ("no", "false", "off", "n", "0")
 
 
-def _typed(value: object) -> str:
+def about(description: str, default: Any = ..., **more: Any) -> Any:
+    return Field(default, description=description, **more)
+
+
+def scalar(value: object) -> str:
     if isinstance(value, list | dict):
         raise ValueError("a single value is needed here. If it has a colon, put it in quotes.")
-    if not (text := str(value or "").strip()):
+    return "" if value is None else str(value)
+
+
+def _typed(value: object) -> str:
+    if not (text := scalar(value).strip()):
         raise ValueError("the value is missing. Give one, or remove the entry.")
     return text
 
 
-def _parsed(parse: Callable[[str], object]) -> PlainValidator:
+def parsed(parse: Callable[[str], object]) -> PlainValidator:
     return PlainValidator(lambda value: parse(_typed(value)))
 
 
@@ -45,8 +54,8 @@ def _shown(title: str, kind: str | list[str] = "string", **more: object) -> With
     return WithJsonSchema({"title": title, "type": kind, **more})
 
 
-def _chosen(kind: str, choices: Iterable[str]) -> PlainValidator:
-    return _parsed(lambda text: _look_up(kind, text, {str(choice): choice for choice in choices}))
+def chosen(kind: str, choices: Iterable[str]) -> PlainValidator:
+    return parsed(lambda text: _look_up(kind, text, {str(choice): choice for choice in choices}))
 
 
 def _defined(kind: str) -> PlainValidator:
@@ -116,31 +125,31 @@ Some = Annotated[Several[Item], BeforeValidator(_split)]
 #: The same, but it may be empty.
 AnyNumber = Annotated[tuple[Item, ...], BeforeValidator(_split), _OneOrMore()]
 
-Text = Annotated[str, _parsed(str), _shown("text")]
+Text = Annotated[str, parsed(str), _shown("text")]
 Line = Annotated[str, PlainValidator(_line), _shown("text")]
-Switch = Annotated[bool, _parsed(_switch), _shown("yes or no", ["boolean", "string"])]
-Fraction = Annotated[float, _parsed(_fraction), _shown("number from 0 to 1", ["number", "string"])]
-Count = Annotated[int, _parsed(_count), _shown("whole number", "integer", minimum=1)]
-Version = Annotated[str, _parsed(str), _shown("1", "integer", const=1)]
+Switch = Annotated[bool, parsed(_switch), _shown("yes or no", ["boolean", "string"])]
+Fraction = Annotated[float, parsed(_fraction), _shown("number from 0 to 1", ["number", "string"])]
+Count = Annotated[int, parsed(_count), _shown("whole number", "integer", minimum=1)]
+Version = Annotated[str, parsed(str), _shown("1", "integer", const=1)]
 
-ActionName = Annotated[Action, _chosen("action", Action), _shown("action", enum=list(Action))]
-ChannelName = Annotated[Channel, _chosen("channel", Channel), _shown("channel", enum=list(Channel))]
-CheckResult = Annotated[str, _chosen("result", _RESULTS), _shown("result", enum=list(_RESULTS))]
+ActionName = Annotated[Action, chosen("action", Action), _shown("action", enum=list(Action))]
+ChannelName = Annotated[Channel, chosen("channel", Channel), _shown("channel", enum=list(Channel))]
+CheckResult = Annotated[str, chosen("result", _RESULTS), _shown("result", enum=list(_RESULTS))]
 TopicName = Annotated[str, _defined("topic"), _shown("topic")]
 GroupName = Annotated[str, _defined("group"), _shown("group name")]
 ListName = Annotated[str, _defined("list"), _shown("list name")]
 
-Host = Annotated[str, _parsed(patterns.parse_host), _shown("host")]
-Url = Annotated[patterns.UrlPattern, _parsed(patterns.parse_url_pattern), _shown("URL pattern")]
+Host = Annotated[str, parsed(patterns.parse_host), _shown("host")]
+Url = Annotated[patterns.UrlPattern, parsed(patterns.parse_url_pattern), _shown("URL pattern")]
 MailAddress = Annotated[
-    patterns.Glob, _parsed(patterns.parse_address_pattern), _shown("address pattern")
+    patterns.Glob, parsed(patterns.parse_address_pattern), _shown("address pattern")
 ]
-User = Annotated[patterns.Glob, _parsed(patterns.parse_user_pattern), _shown("name pattern")]
+User = Annotated[patterns.Glob, parsed(patterns.parse_user_pattern), _shown("name pattern")]
 ClientNetwork = Annotated[
-    patterns.Network, _parsed(patterns.parse_network), _shown("IP address or network")
+    patterns.Network, parsed(patterns.parse_network), _shown("IP address or network")
 ]
 
-Zone = Annotated[ZoneInfo, _parsed(schedule.parse_zone), _shown("time zone")]
-Days = Annotated[frozenset[int], _parsed(schedule.parse_days), _shown("day or span of days")]
-Clock = Annotated[int, _parsed(schedule.parse_clock), _shown("time of day", ["string", "integer"])]
-Moment = Annotated[datetime, _parsed(schedule.parse_moment), _shown("date and time")]
+Zone = Annotated[ZoneInfo, parsed(schedule.parse_zone), _shown("time zone")]
+Days = Annotated[frozenset[int], parsed(schedule.parse_days), _shown("day or span of days")]
+Clock = Annotated[int, parsed(schedule.parse_clock), _shown("time of day", ["string", "integer"])]
+Moment = Annotated[datetime, parsed(schedule.parse_moment), _shown("date and time")]

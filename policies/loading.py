@@ -1,6 +1,5 @@
 """From a file or a text to a Policy, or to a PolicyError that gives file, line and cure."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -14,7 +13,7 @@ from rubricator.policies.lists import ListCache, ListError
 from rubricator.policies.policy import Policy
 from rubricator.policies.presets import NEVER_DECRYPT, preset_text
 from rubricator.policies.schema import VERSION, KeyProblem, NeverDecrypt, PolicyFile
-from rubricator.policies.yaml_tree import Node, read_tree
+from rubricator.policies.yaml_tree import Node, read_text, read_tree
 
 #: A policy of 10,000 rules takes about 1 MB.
 MAX_FILE_BYTES = 4 * 1024 * 1024
@@ -31,18 +30,10 @@ KeyPath = tuple[str | int, ...]
 def read_policy_text(path: Path) -> str:
     """The file's text, with its own line ends."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise PolicyError(Problem(str(path), 1, _TOO_LARGE))
-        # JSON tells UTF-8, -16 and -32 apart just as YAML does (YAML 1.2 section 5.2).
-        return data.decode(json.detect_encoding(data))
+        return read_text(path, MAX_FILE_BYTES, _TOO_LARGE)
     except OSError as error:
         cause = f"cannot read it: {error.strerror}. `rubricator policy init` writes a new one."
         raise PolicyError(Problem(str(path), 1, cause)) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise PolicyError(Problem(str(path), line, "not UTF-8. Save it as UTF-8.")) from None
 
 
 def load_policy(path: Path | None, topics: Iterable[str], lists: ListCache | None = None) -> Policy:

@@ -6,11 +6,12 @@ Class docstrings and field descriptions are what users read.
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from rubricator.policies import fields as f
 from rubricator.policies.context import Channel
 from rubricator.policies.errors import unknown
+from rubricator.policies.fields import about
 from rubricator.policies.schedule import DAY
 from rubricator.policies.verdict import Action
 
@@ -23,10 +24,6 @@ class KeyProblem(ValueError):
     def __init__(self, key: str, text: str) -> None:
         super().__init__(text)
         self.key = key
-
-
-def about(description: str, default: Any = ..., **more: Any) -> Any:
-    return Field(default, description=description, **more)
 
 
 class Section(BaseModel):

@@ -1,12 +1,15 @@
-"""YAML text to a tree of dicts, lists and strings that remembers its lines.
+"""The YAML of policies and settings, as dicts, lists and strings that remember their lines.
 
 Every scalar stays the string that was typed, so `no`, `on`, `22:00` and `1.10` mean what the
-schema says they mean and not what YAML 1.1 would guess. Keys are lower-cased. Tags are ignored.
+schema says they mean and not what YAML 1.1 would guess. Keys are lower-cased. Tags but
+`!!null` are ignored.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -43,9 +46,23 @@ class Node:
         return node.line
 
 
-def read_tree(text: str, file: str) -> Node:
+def read_text(path: Path, most_bytes: int, too_large: str) -> str:
+    """The file's text, with its own line ends."""
+    with path.open("rb") as file:
+        data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise PolicyError(Problem(str(path), 1, too_large))
     try:
-        return _TreeReader(text, file).document()
+        # JSON tells UTF-8, -16 and -32 apart just as YAML does (YAML 1.2 section 5.2).
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise PolicyError(Problem(str(path), line, "not UTF-8. Save it as UTF-8.")) from None
+
+
+def read_tree(text: str, file: str, longest_value: int = MAX_VALUE_CHARACTERS) -> Node:
+    try:
+        return _TreeReader(text, file, longest_value).document()
     except yaml.MarkedYAMLError as error:
         raise PolicyError(_syntax_problem(error, text, file)) from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):
@@ -78,9 +95,10 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str) -> Proble
 
 
 class _TreeReader:
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, longest_value: int) -> None:
         self.events: Iterator[Any] = yaml.parse(text, Parser)
         self.file = file
+        self.longest_value = longest_value
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.values = 0
         self.characters = 0
@@ -136,10 +154,11 @@ class _TreeReader:
         return node
 
     def scalar(self, event: yaml.ScalarEvent, line: int) -> Node:
-        if len(event.value) > MAX_VALUE_CHARACTERS:
-            raise self.refuse(line, f"a value of over {MAX_VALUE_CHARACTERS:,} characters. Cut it.")
+        if len(event.value) > self.longest_value:
+            raise self.refuse(line, f"a value of over {self.longest_value:,} characters. Cut it.")
         self.count(0, len(event.value), line)
-        return Node(None if not event.style and event.value in _EMPTY else event.value, line)
+        may_be_null = not event.style or event.tag == "tag:yaml.org,2002:null"
+        return Node(None if may_be_null and event.value in _EMPTY else event.value, line)
 
     def members(self, depth: int) -> Iterator[Node]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

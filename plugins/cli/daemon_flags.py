@@ -1,27 +1,27 @@
-"""A daemon's flags, made from the dataclasses that declare its settings."""
+"""A daemon's flags, made from the sections of its settings."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import MISSING, Field, dataclass, fields
+from dataclasses import dataclass
 from enum import Enum
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
 from rubricator.plugins.cli.flags import ConfigFlag
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.plan import SERVED
 from rubricator.plugins.net.address import Address, Network
 from rubricator.plugins.settings.loading import (
-    Sources,
+    SECTIONS,
+    RawSettings,
     from_flag,
     gather,
-    options_of,
     variable_name,
 )
-from rubricator.plugins.settings.values import is_list, item_type
 
 _METAVARS = {Address: "H:P", Path: "PATH", int: "N", float: "N", Network: "NETWORK", str: "TEXT"}
 #: The settings of `smtp` that say where released mail goes.
@@ -32,27 +32,32 @@ _NEXT_HOP = ("relay", "relay_lmtp", "relay_tls", "maildir")
 class Flag:
     name: str
     section: str
-    field: Field[Any]
+    key: str
     #: Whether its default applies without the flag.
     on_by_default: bool = True
+
+    @property
+    def field(self) -> FieldInfo:
+        return SECTIONS[self.section].model_fields[self.key]
 
 
 def flags_of(command: str) -> list[Flag]:
     """The flags of `serve`, or of the command that runs one front end."""
     own = _serve_flags() if command == "serve" else _single_flags(command)
-    return [*_plain_flags(""), *own, *_plain_flags("store")]
+    shared = [section for section in SECTIONS if section and section not in FRONT_ENDS]
+    return [*_plain_flags(""), *own, *(flag for each in shared for flag in _plain_flags(each))]
 
 
-def app_with(flags: list[Flag], summary: str, action: Callable[[Sources], None]) -> typer.Typer:
+def app_with(flags: list[Flag], summary: str, action: Callable[[RawSettings], None]) -> typer.Typer:
     """A command that gathers these flags, the environment and the settings file."""
 
     def command(config: Path | None, **values: object) -> None:
-        given = {
-            (flag.section, flag.field.name): from_flag(flag.name, values[flag.name])
+        raw = {
+            (flag.section, flag.key): from_flag(flag.name, values[flag.name])
             for flag in flags
             if values[flag.name] not in (None, [])
         }
-        action(gather(config, given))
+        action(gather(config, raw))
 
     annotations = {"config": ConfigFlag} | {flag.name: _annotation(flag) for flag in flags}
     command.__annotations__ = annotations
@@ -68,7 +73,7 @@ def app_with(flags: list[Flag], summary: str, action: Callable[[Sources], None])
 
 
 def _plain_flags(section: str) -> list[Flag]:
-    return [Flag(each.name, section, each) for each in fields(options_of(section))]
+    return [Flag(key, section, key) for key in SECTIONS[section].model_fields]
 
 
 def _single_flags(command: str) -> Iterator[Flag]:
@@ -83,22 +88,24 @@ def _serve_flags() -> Iterator[Flag]:
     uses = Counter(flag.name for section in SERVED for flag in _plain_flags(section))
     for section in FRONT_ENDS:
         for flag in _prefixed_flags(section, on_by_default=section in SERVED):
-            unique = section in ("proxy", "smtp") and uses[flag.field.name] == 1
-            yield Flag(flag.field.name, section, flag.field) if unique else flag
+            unique = section in ("proxy", "smtp") and uses[flag.key] == 1
+            yield Flag(flag.key, section, flag.key) if unique else flag
 
 
 def _prefixed_flags(section: str, *, on_by_default: bool) -> Iterator[Flag]:
-    for each in fields(options_of(section)):
-        if each.name == "listen":
-            yield Flag(section, section, each, on_by_default)
+    for key in SECTIONS[section].model_fields:
+        if key == "listen":
+            yield Flag(section, section, key, on_by_default)
         else:
-            yield Flag(f"{section}_{each.name}", section, each)
+            yield Flag(f"{section}_{key}", section, key)
 
 
 def _annotation(flag: Flag) -> Any:
     """Values stay text here, so that one parser serves flags, environment and file."""
-    declared = get_type_hints(options_of(flag.section))[flag.field.name]
-    kind, name = item_type(declared), flag.name.replace("_", "-")
+    kind: Any = flag.field.annotation
+    while get_args(kind) and kind != Network:  # To the X in `X | None` or `tuple[X, ...]`.
+        kind = get_args(kind)[0]
+    name = flag.name.replace("_", "-")
     is_choice = isinstance(kind, type) and issubclass(kind, Enum)
     option = typer.Option(
         f"--{name}/--no-{name}" if kind is bool else f"--{name}",
@@ -106,22 +113,22 @@ def _annotation(flag: Flag) -> Any:
         metavar="|".join(kind) if is_choice else _METAVARS.get(kind),
         show_default=False,
     )
-    if is_list(declared):
+    if get_origin(flag.field.annotation) is tuple:
         return Annotated[list[str] | None, option]
     return Annotated[bool | None, option] if kind is bool else Annotated[str | None, option]
 
 
 def _help(flag: Flag) -> str:
     default = _shown_default(flag)
-    notes = variable_name(flag.section, flag.field.name) + (default and f"; default: {default}")
-    return f"{flag.field.metadata['help']} [{notes}]"
+    notes = variable_name(flag.section, flag.key) + (default and f"; default: {default}")
+    return f"{flag.field.description} [{notes}]"
 
 
 def _shown_default(flag: Flag) -> str:
     default = flag.field.default
     if not flag.on_by_default:
         return "off"
-    if default is MISSING or not default:
+    if flag.field.default_factory or not default:
         return ""
     if isinstance(default, tuple):
         return ",".join(map(str, default))

@@ -4,11 +4,11 @@ import typer
 
 from rubricator.plugins.cli.daemon_flags import app_with, flags_of
 from rubricator.plugins.daemon.plan import make_plan
-from rubricator.plugins.settings.loading import Sources
+from rubricator.plugins.settings.loading import RawSettings
 
 
-def doctor(sources: Sources) -> None:
-    plan = make_plan("serve", sources)
+def doctor(raw: RawSettings) -> None:
+    plan = make_plan("serve", raw)
     from rubricator.plugins.daemon.checkup import examine
 
     healthy = True

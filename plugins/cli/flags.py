@@ -1,14 +1,13 @@
 """Flags that several commands share. `load_settings` adds the environment and the settings file."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rubricator.plugins.settings.loading import Settings
+from rubricator.plugins.settings.common import Settings
 
-_HELP = {each.name: each.metadata["help"] for each in fields(Settings)}
+_HELP = {name: field.description for name, field in Settings.model_fields.items()}
 
 ConfigFlag = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="A YAML file of settings.")

@@ -12,10 +12,11 @@ import typer
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.cli.flags import ConfigFlag, DatabaseFlag, StateFlag
 from rubricator.plugins.printable import printable
+from rubricator.plugins.settings.common import LONGEST_DAYS
 from rubricator.plugins.settings.loading import build, from_flag, gather, load_settings
+from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import UnavailableError
-from rubricator.plugins.store.options import LONGEST_DAYS
 from rubricator.plugins.store.rows import Held, State
 from rubricator.plugins.wording import counted, local_minute
 
@@ -86,15 +87,14 @@ def release(
 ) -> None:
     """Send messages to their recipients, through the next hop of the daemon that held them."""
     from rubricator.plugins.mail.quarantine.release import release as release_one
-    from rubricator.plugins.mail.smtp.options import SmtpOptions
 
     flags = {"relay": relay, "maildir": maildir}
-    sources = gather(config, {("smtp", k): from_flag(k, v) for k, v in flags.items() if v})
+    raw = gather(config, {("smtp", k): from_flag(k, v) for k, v in flags.items() if v})
     if relay and maildir:
         raise RubricatorError("Give --relay or --maildir, not both.")
     if maildir:
-        sources.pop(("smtp", "relay"), None)
-    options = build(SmtpOptions, "smtp", sources)
+        raw.pop(("smtp", "relay"), None)
+    options = build(SmtpOptions, raw)
     with _open(config, state, database) as store:
         _for_each(references, lambda each: release_one(store, each, options, again=again))
 

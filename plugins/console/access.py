@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.files import replace_file
+from rubricator.plugins.settings.web import ConsoleOptions
 
 TOKEN_FILE = "console-token"
 #: Long enough that guessing needs no rate limit.

@@ -19,8 +19,8 @@ from rubricator.plugins.console.console import Answer, Console, RefusedError
 from rubricator.plugins.console.pages import Pages
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.routes import ROUTES, Route
-from rubricator.plugins.mail.limits import MAX_MESSAGE_MEGABYTES
 from rubricator.plugins.mail.quarantine.release import NotDeliveredError
+from rubricator.plugins.settings.mail import MAX_MESSAGE_MEGABYTES
 from rubricator.plugins.store.errors import ConflictError, NotFoundError, UnavailableError
 
 log = logging.getLogger(__name__)

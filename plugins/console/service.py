@@ -14,9 +14,9 @@ from aiohttp import web
 from rubricator.plugins.console.access import Access, read_token
 from rubricator.plugins.console.app import make_app
 from rubricator.plugins.console.console import Console
-from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.net.tls import server_context
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import ConsoleOptions
 
 #: Requests at work at one time. The rest wait.
 THREADS = 6

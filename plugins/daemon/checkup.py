@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,8 +116,9 @@ def _port(address: Address, state: Path) -> str:
 def _files(name: str, options: Any) -> Iterator[Finding]:
     """Load the certificates, token or passwords that a front end is given, as its start would."""
     if name == "smtp":
-        options = replace(options, maildir=None)  # A start would create it; `relay` checks it.
-    paths = [str(value) for value in vars(options).values() if isinstance(value, Path)]
+        # A start would create the Maildir. `_relay` checks it.
+        options = options.model_copy(update={"maildir": None})
+    paths = [str(value) for value in dict(options).values() if isinstance(value, Path)]
 
     def load() -> str:
         with TemporaryDirectory() as scratch:

@@ -48,7 +48,7 @@ def run_daemon(plan: Plan) -> None:
 
     def work(number: int, ready: Callable[[], None]) -> None:
         _close(listeners, keep=listeners[number])
-        asyncio.run(serve(plan, judge, number, listeners[number], ready))
+        asyncio.run(serve(plan, judge, listeners[number], ready))
 
     # A collection writes to every object that it visits, which would copy the shared pages.
     gc.freeze()
@@ -86,7 +86,7 @@ def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
     front_ends = {}
     for name, options in plan.front_ends.items():
         port = bound_address(listeners[name][0]).port
-        front_ends[name] = replace(options, listen=replace(options.listen, port=port))
+        front_ends[name] = options.model_copy(update={"listen": replace(options.listen, port=port)})
     return replace(plan, front_ends=front_ends)
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.net.address import Address
-from rubricator.plugins.settings.loading import Settings, Sources, build, options_of
-from rubricator.plugins.store.options import StoreOptions
+from rubricator.plugins.settings.common import Settings, StoreOptions
+from rubricator.plugins.settings.loading import SECTIONS, RawSettings, build
+from rubricator.plugins.settings.mail import SmtpOptions
 
 #: What `serve` runs unless told otherwise.
 SERVED = ("proxy", "smtp", "console")
@@ -27,30 +27,28 @@ class Plan:
         return tuple(options.listen for options in self.front_ends.values())
 
 
-def make_plan(command: str, sources: Sources) -> Plan:
+def make_plan(command: str, raw: RawSettings) -> Plan:
     """Raises RubricatorError for a bad value or an unsafe combination."""
-    off = [name for name in FRONT_ENDS if _is_off(name, sources)]
-    names = [name for name in FRONT_ENDS if name not in off and _wanted(name, command, sources)]
+    off = [name for name in FRONT_ENDS if _is_off(name, raw)]
+    names = [name for name in FRONT_ENDS if name not in off and _wanted(name, command, raw)]
     if not names or command in off:
         raise RubricatorError(f"nothing to run: the settings turn off {', '.join(off)}.")
-    sources = {key: sources[key] for key in sources.keys() - {(name, "listen") for name in off}}
-    front_ends = {name: build(options_of(name), name, sources) for name in names}
-    store = build(StoreOptions, "store", sources)
+    raw = {key: value for key, value in raw.items() if key[1] != "listen" or key[0] not in off}
+    front_ends = {name: build(SECTIONS[name], raw) for name in names}
+    store = build(StoreOptions, raw)
     for options in (store, *front_ends.values()):
         options.check()
-    return Plan(
-        build(Settings, "", sources), store, build(SmtpOptions, "smtp", sources), front_ends
-    )
+    return Plan(build(Settings, raw), store, build(SmtpOptions, raw), front_ends)
 
 
-def _is_off(name: str, sources: Sources) -> bool:
-    given = sources.get((name, "listen"))
-    return given is not None and [text.lower() for text in given.texts] == ["off"]
+def _is_off(name: str, raw: RawSettings) -> bool:
+    listen = raw.get((name, "listen"))
+    return listen is not None and str(listen.unwrapped).lower() == "off"
 
 
-def _wanted(name: str, command: str, sources: Sources) -> bool:
-    given = sources.get((name, "listen"))
+def _wanted(name: str, command: str, raw: RawSettings) -> bool:
+    listen = raw.get((name, "listen"))
     if command == "serve":
-        return name in SERVED or given is not None
+        return name in SERVED or listen is not None
     # Daemons may share a settings file, and only one of them can have the console's port.
-    return name == command or (given is not None and given.origin == "--console")
+    return name == command or (listen is not None and listen.origin == "--console")

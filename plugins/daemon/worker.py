@@ -17,9 +17,7 @@ from rubricator.plugins.store import Store
 Listeners = dict[str, list[socket.socket]]
 
 
-async def serve(
-    plan: Plan, judge: Judge, number: int, listeners: Listeners, ready: Callable[[], None]
-) -> None:
+async def serve(plan: Plan, judge: Judge, listeners: Listeners, ready: Callable[[], None]) -> None:
     stop = asyncio.Event()
     for each in STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(each, stop.set)
@@ -27,16 +25,7 @@ async def serve(
     settings = plan.settings
     with Store.open(settings.state, settings.database, plan.store) as store:
         store.start()
-        runtime = Runtime(
-            judge,
-            store,
-            settings.state,
-            addresses=plan.addresses,
-            worker=number,
-            workers=settings.workers,
-            policy=settings.policy,
-            mail=plan.mail,
-        )
+        runtime = Runtime(judge, store, settings.state, plan.addresses, plan.mail)
         async with watching(judge, store):
             services = [
                 FRONT_ENDS[name].service.serving(plan.front_ends[name], runtime, sockets)

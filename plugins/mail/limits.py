@@ -1,9 +1,9 @@
 """What one worker's mail front ends will take."""
 
+from rubricator.plugins.settings.mail import MAX_MESSAGE_MEGABYTES
+
 MEGABYTE = 1 << 20
 
-#: The largest providers stop at about 50 MB, encoding included.
-MAX_MESSAGE_MEGABYTES = 64
 MAX_MESSAGE_BYTES = MAX_MESSAGE_MEGABYTES * MEGABYTE
 
 #: Postfix's own limit; RFC 5321 4.5.3.1.8 asks for 100.

@@ -1,203 +1,157 @@
-"""Settings: a flag beats the environment, which beats the settings file, which beats the default.
+"""A flag beats the environment, which beats the settings file, which beats the default.
 
-A dataclass declares them. Its field `relay`, in the section `smtp`, is the variable
-RUBRICATOR_SMTP_RELAY and the key `relay` under `smtp:`. Common settings have the section "".
+The field `relay` of the section `smtp` is the variable RUBRICATOR_SMTP_RELAY and the key `relay`
+under `smtp:`. Names are checked at once, but a section's values only when it is built, so that a
+command pays only for the sections that it uses.
 """
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar
 
-import yaml
+from pydantic import ValidationError
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.settings.values import convert
-from rubricator.plugins.state import default_state
-from rubricator.plugins.store.options import StoreOptions
+from rubricator.plugins.settings.common import Settings, StoreOptions
+from rubricator.plugins.settings.mail import MilterOptions, SmtpOptions, SpamdOptions
+from rubricator.plugins.settings.values import Options
+from rubricator.plugins.settings.web import ConsoleOptions, IcapOptions, ProxyOptions
+from rubricator.policies.errors import unknown
+from rubricator.policies.yaml_tree import Node, read_text, read_tree
 
-Options = TypeVar("Options")
+Built = TypeVar("Built", bound=Options)
 
+SECTIONS: dict[str, type[Options]] = {
+    options.section: options
+    for options in (
+        *(Settings, StoreOptions),
+        *(ProxyOptions, IcapOptions, ConsoleOptions),
+        *(SmtpOptions, MilterOptions, SpamdOptions),
+    )
+}
 PREFIX = "RUBRICATOR_"
 FORMAT_VERSION = "1"
-SECTIONS = (*FRONT_ENDS, "store")
-#: Far above any machine's cores; it stops a slip of the finger from exhausting memory.
-MAX_WORKERS = 512
 #: Room for some ten thousand domains.
 MAX_FILE_BYTES = 1 << 20
 
-
-@dataclass(frozen=True)
-class Settings:
-    """What all front ends have in common."""
-
-    policy: Path | None = field(
-        default=None, metadata={"help": "The policy file. Without it, the built-in default."}
-    )
-    model: Path | None = field(
-        default=None, metadata={"help": "The model folder. Without it, the shipped model."}
-    )
-    state: Path = field(
-        default_factory=default_state,
-        metadata={"help": "The folder for log, quarantine and CA (~/.local/state/rubricator)."},
-    )
-    database: str | None = field(
-        default=None,
-        metadata={
-            "help": "A postgresql:// URL, to share log, quarantine and corrections among nodes.",
-            "secret": True,
-        },
-    )
-    workers: int = field(default=1, metadata={"help": "Worker processes; one for each core."})
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.workers <= MAX_WORKERS:
-            raise RubricatorError(f"workers must be from 1 to {MAX_WORKERS}, not {self.workers}.")
+_CONFIG = f"{PREFIX}CONFIG"
+#: Marks of a URL or a login. A slip can put one in any setting, so errors repeat no such value.
+_MAY_HOLD_PASSWORD = re.compile("[@=]|://")
+_QUOTED = re.compile("['\"].*['\"]")
 
 
-@dataclass(frozen=True)
-class Given:
+@dataclass(frozen=True, repr=False)
+class RawValue:
     """One setting as the user wrote it."""
 
-    texts: list[str]
+    value: object
     #: Where it stands, for errors.
     origin: str
     #: Where its relative paths start.
     folder: Path = Path()
 
+    @property
+    def unwrapped(self) -> object:
+        """A list of one stands for its item."""
+        if isinstance(self.value, list) and len(self.value) == 1:
+            return self.value[0]
+        return self.value
+
 
 #: By section and field.
-Sources = dict[tuple[str, str], Given]
+RawSettings = dict[tuple[str, str], RawValue]
 
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """The common settings. A flag of None was not given."""
-    given = {
-        ("", name): from_flag(name, value) for name, value in flags.items() if value is not None
-    }
-    return build(Settings, "", gather(config, given))
+    raw = {("", name): from_flag(name, value) for name, value in flags.items() if value is not None}
+    return build(Settings, gather(config, raw))
 
 
-def from_flag(name: str, value: object) -> Given:
-    values = value if isinstance(value, list) else [value]
-    return Given([str(each) for each in values], f"--{name.replace('_', '-')}")
-
-
-def gather(config: Path | None, flags: Sources) -> Sources:
-    config = config or (Path(named) if (named := os.environ.get(f"{PREFIX}CONFIG")) else None)
-    return (_read_file(config) if config else {}) | _read_environment(os.environ) | flags
-
-
-def build(options: type[Options], section: str, sources: Sources) -> Options:
-    annotations = get_type_hints(options)
-    values = {}
-    for each in fields(options):  # type: ignore[arg-type]
-        if given := sources.get((section, each.name)):
-            secret = each.metadata.get("secret", False)
-            try:
-                values[each.name] = convert(
-                    given.texts, annotations[each.name], secret=secret, folder=given.folder
-                )
-            except RubricatorError as error:
-                raise RubricatorError(f"{given.origin}: {error}") from None
-    return options(**values)
+def from_flag(name: str, value: object) -> RawValue:
+    return RawValue(value, f"--{name.replace('_', '-')}")
 
 
 def variable_name(section: str, name: str) -> str:
     return PREFIX + (f"{section}_{name}" if section else name).upper()
 
 
-def options_of(section: str) -> Any:
-    """The dataclass that declares a section."""
-    if section in FRONT_ENDS:
-        return FRONT_ENDS[section].options
-    return StoreOptions if section == "store" else Settings
+def gather(config: Path | None, flags: RawSettings) -> RawSettings:
+    named = config or os.environ.get(_CONFIG)
+    return (_read_file(Path(named)) if named else {}) | dict(_read_environment()) | flags
 
 
-def _names(section: str) -> list[str]:
-    return [each.name for each in fields(options_of(section))]
+def build(options: type[Built], settings: RawSettings) -> Built:
+    ours = {name: raw for (section, name), raw in settings.items() if section == options.section}
+    try:
+        return options.model_validate(
+            {name: raw.unwrapped for name, raw in ours.items()},
+            context={name: raw.folder for name, raw in ours.items()},
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+    raw, text = ours[str(fault["loc"][0])], str(fault.get("ctx", {}).get("error", fault["msg"]))
+    if _MAY_HOLD_PASSWORD.search(str(raw.value)):
+        text = _QUOTED.sub("(not shown)", text)
+    raise RubricatorError(f"{raw.origin}: {text}")
 
 
-def _unknown(origin: str, name: str, known: Iterable[str]) -> RubricatorError:
-    nearest = get_close_matches(name, known, n=1, cutoff=0)[0]
-    return RubricatorError(f"{origin}: there is no setting {name!r}. The nearest is {nearest!r}.")
-
-
-def _read_environment(environment: Mapping[str, str]) -> Sources:
-    ours = {name: text for name, text in environment.items() if name.startswith(PREFIX) and text}
-    ours.pop(f"{PREFIX}CONFIG", None)
-    if not ours:
-        return {}
+def _read_environment() -> Iterator[tuple[tuple[str, str], RawValue]]:
     known = {
         variable_name(section, name): (section, name)
-        for section in ("", *SECTIONS)
-        for name in _names(section)
+        for section, options in SECTIONS.items()
+        for name in options.model_fields
     }
-    for name in ours.keys() - known.keys():
-        raise _unknown("environment", name, [*known, f"{PREFIX}CONFIG"])
-    return {known[name]: Given([text], name) for name, text in ours.items()}
+    for name, text in os.environ.items():
+        if name.startswith(PREFIX) and text and name != _CONFIG:
+            if name not in known:
+                raise RubricatorError(unknown("variable", name, [*known, _CONFIG]))
+            yield known[name], RawValue(text, name)
 
 
-def _read_file(path: Path) -> Sources:
-    with path.open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise RubricatorError(f"{path}: a settings file may hold at most {MAX_FILE_BYTES} bytes.")
-    try:
-        # Nodes keep their line and their text: YAML would read `off` and `010` its own way.
-        root = yaml.compose(content, yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        # The error's own text quotes the line, which may hold a password.
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise RubricatorError(f"{path}:{line}: this is not YAML: {error.problem}.") from None
-    except (yaml.YAMLError, RecursionError):
-        raise RubricatorError(f"{path}: this is not YAML. Save it as UTF-8 text.") from None
-    return _read_section(path, "", root) if root else {}
+def _read_file(path: Path) -> RawSettings:
+    too_large = f"a settings file may hold at most {MAX_FILE_BYTES:,} bytes."
+    root = read_tree(read_text(path, MAX_FILE_BYTES, too_large), str(path), MAX_FILE_BYTES)
+    return _read_section(path, "", root)
 
 
-def _read_section(path: Path, section: str, node: yaml.Node) -> Sources:
-    if not isinstance(node, yaml.MappingNode):
-        raise RubricatorError(f"{_place(path, node)}: expected lines of `name: value` here.")
-    known = _names(section) if section else [*_names(""), *SECTIONS, "version"]
-    sources: Sources = {}
+def _read_section(path: Path, section: str, node: Node) -> RawSettings:
+    if not isinstance(node.value, dict | None):
+        raise RubricatorError(f"{path}:{node.line}: expected lines of `name: value` here.")
+    fields = SECTIONS[section].model_fields
+    known = [*fields] if section else [*fields, *filter(None, SECTIONS), "version"]
+    settings: RawSettings = {}
     seen = set()
-    for key, value in node.value:
-        name, place = _text(path, key).lower().replace("-", "_"), _place(path, key)
+    for key, child in node.children.items():
+        name, place = str(key).replace("-", "_"), f"{path}:{child.line}"
         if name not in known:
-            misplaced = [f"{each}: {{{name}: ...}}" for each in SECTIONS if name in _names(each)]
-            raise _unknown(place, name, misplaced if misplaced and not section else known)
+            raise RubricatorError(f"{place}: {_unknown_key(name, section, known)}")
         if name in seen:
             raise RubricatorError(f"{place}: {name!r} is set twice. Remove one.")
         seen.add(name)
-        if value.tag.endswith(":null"):
+        if child.value is None:
             continue
-        if section or name in _names(""):
-            sources[section, name] = _given(path, name, value)
+        raw = RawValue(child.value, f"{place}: {name}", path.parent)
+        if name in fields:
+            settings[section, name] = raw
         elif name == "version":
-            if _text(path, value) != FORMAT_VERSION:
+            if child.value != FORMAT_VERSION:
                 raise RubricatorError(f"{place}: this release reads version {FORMAT_VERSION}.")
-        elif isinstance(value, yaml.ScalarNode) and name in FRONT_ENDS:
-            sources[name, "listen"] = _given(path, name, value)
+        elif isinstance(child.value, str) and "listen" in SECTIONS[name].model_fields:
+            settings[name, "listen"] = raw
         else:
-            sources |= _read_section(path, name, value)
-    return sources
+            settings |= _read_section(path, name, child)
+    return settings
 
 
-def _given(path: Path, name: str, node: yaml.Node) -> Given:
-    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    return Given(
-        [_text(path, item) for item in items], f"{_place(path, node)}: {name}", path.parent
-    )
-
-
-def _text(path: Path, node: Any) -> str:
-    if not isinstance(node, yaml.ScalarNode):
-        raise RubricatorError(f"{_place(path, node)}: expected a plain value. Put it in quotes.")
-    return str(node.value)
-
-
-def _place(path: Path, node: yaml.Node) -> str:
-    return f"{path}:{node.start_mark.line + 1}"
+def _unknown_key(key: str, section: str, known: list[str]) -> str:
+    name = re.split(r"[:=@\s]", key)[0]  # The rest is a value, and may be a password.
+    if name != key:
+        return f"unknown key that starts with {name!r}. Write `name: value`, with a space."
+    homes = [title for title, options in SECTIONS.items() if title and name in options.model_fields]
+    if homes and not section:
+        return f"unknown key {name!r} at the top. Put it under `{'` or `'.join(homes)}`."
+    return unknown("key", name, known)

@@ -1,81 +1,69 @@
-"""The text of a flag, variable or line of settings, turned into the type of its field."""
+"""What sections are made of. Like a policy's, each value is parsed from the text that was typed."""
 
 import math
-from enum import Enum
-from ipaddress import ip_network
+from functools import partial
 from pathlib import Path
-from types import NoneType
-from typing import Any, get_args, get_origin
+from typing import Annotated, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationInfo
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.net.address import Address, Network
-
-_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True)
-_TRUTHS |= dict.fromkeys(("false", "no", "off", "0"), False)
+from rubricator.plugins.net.address import Address
+from rubricator.policies.fields import ClientNetwork, Item, parsed, scalar
 
 
-def is_list(annotation: Any) -> bool:
-    return get_origin(annotation) is tuple
+class Options(BaseModel):
+    """One section of the settings. Field descriptions are what `--help` shows."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    #: Its key in the file. Empty for the settings at the top.
+    section: ClassVar[str]
+
+    def check(self) -> None:
+        """Raise RubricatorError if a daemon must not start with these values."""
 
 
-def item_type(annotation: Any) -> Any:
-    """X, for a field of type X, `X | None` or `tuple[X, ...]`."""
-    if is_list(annotation) or NoneType in get_args(annotation):
-        return get_args(annotation)[0]
-    return annotation
-
-
-def convert(texts: list[str], annotation: Any, *, secret: bool, folder: Path) -> Any:
-    """The field's value. Relative paths start from `folder`."""
-    kind = item_type(annotation)
-    if is_list(annotation):
-        if not secret:
-            texts = [part.strip() for text in texts for part in text.split(",")]
-        return tuple(_convert_item(text, kind, folder) for text in texts if text)
-    if len(texts) != 1:
-        raise RubricatorError("give one value, not a list.")
-    return _convert_item(texts[0], kind, folder)
-
-
-def _convert_item(text: str, kind: Any, folder: Path) -> Any:
-    if kind is str:
-        return text
-    text = text.strip()
-    if kind is Path:
-        return folder / Path(text).expanduser()
-    if kind is Address:
-        address = Address.parse(text)
-        return Address(path=str(folder / address.path)) if address.path else address
-    if kind is bool:
-        return _choose(text, _TRUTHS)
-    if kind in (int, float):
-        return _number(text, kind)
-    if kind == Network:
-        return _network(text)
-    if issubclass(kind, Enum):
-        return _choose(text, {member.value: member for member in kind})
-    raise TypeError(f"no setting can be of type {kind}")
-
-
-def _choose(text: str, choices: dict[str, Any]) -> Any:
-    if text.lower() not in choices:
-        raise RubricatorError(f"{text!r} is not one of: {', '.join(choices)}.")
-    return choices[text.lower()]
-
-
-def _number(text: str, kind: type[int] | type[float]) -> float:
+def _path(value: object, info: ValidationInfo) -> Path:
     try:
-        number = kind(text)
-    except ValueError:
-        number = math.nan
-    if not 0 <= number < math.inf:
-        whole = "whole " if kind is int else ""
-        raise RubricatorError(f"{text!r} is not a {whole}number of 0 or more.")
-    return number
+        return _folder(info) / Path(scalar(value).strip()).expanduser()
+    except RuntimeError:
+        raise ValueError("the user named after ~ has no home folder. Write it in full.") from None
 
 
-def _network(text: str) -> Network:
+def _address(value: object, info: ValidationInfo) -> Address:
     try:
-        return ip_network(text, strict=False)
+        address = Address.parse(scalar(value))
+    except RubricatorError as error:
+        raise ValueError(str(error)) from None
+    return Address(path=str(_folder(info) / address.path)) if address.path else address
+
+
+def _folder(info: ValidationInfo) -> Path:
+    """Where a field's relative paths start. The context says so for each field."""
+    return Path(info.context[info.field_name] if info.context else "")
+
+
+def _number(kind: type[int] | type[float], text: str) -> float:
+    try:
+        if 0 <= kind(text) < math.inf:
+            return kind(text)
     except ValueError:
-        raise RubricatorError(f"{text!r} is not a network, such as 10.1.0.0/16.") from None
+        pass
+    raise ValueError(f"{text!r} is not a {'whole ' if kind is int else ''}number of 0 or more.")
+
+
+def _split(value: object) -> list[str]:
+    texts = map(scalar, value if isinstance(value, list | tuple) else [value])
+    return [item for text in texts for item in map(str.strip, text.split(",")) if item]
+
+
+#: Kept as typed, spaces and all. It may be empty.
+Verbatim = Annotated[str, PlainValidator(scalar)]
+Location = Annotated[Path, PlainValidator(_path)]
+Endpoint = Annotated[Address, PlainValidator(_address)]
+Whole = Annotated[int, parsed(partial(_number, int))]
+Seconds = Annotated[float, parsed(partial(_number, float))]
+#: A list, a repeated flag, or items separated by commas.
+Listed = Annotated[tuple[Item, ...], BeforeValidator(_split)]
+Networks = Listed[ClientNetwork]

@@ -11,10 +11,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, exc, inspect
 
-from rubricator.plugins.state import make_state
+from rubricator.plugins.state import DATABASE_FILE, make_state
 from rubricator.plugins.store.backend import Backend
 from rubricator.plugins.store.errors import StoreError, UnavailableError
-from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.sqlite import Sqlite
 from rubricator.plugins.store.tables import REVISION
 
@@ -93,7 +92,7 @@ class Database:
 
 def _backend(state: Path, url: str | None) -> Backend:
     if not url:
-        return Sqlite(state / FILE_NAME)
+        return Sqlite(state / DATABASE_FILE)
     scheme, _, rest = url.partition("://")
     if scheme == "sqlite" and rest.startswith("/"):
         return Sqlite(Path(rest[1:]))

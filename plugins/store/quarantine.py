@@ -25,9 +25,9 @@ from sqlalchemy import (
     update,
 )
 
+from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import ConflictError, NotFoundError
-from rubricator.plugins.store.options import StoreOptions
 from rubricator.plugins.store.packing import LONGEST_TITLE
 from rubricator.plugins.store.rows import Held, State
 from rubricator.plugins.store.tables import messages, quarantine

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
 
-from rubricator.plugins.store.options import StoreOptions
+from rubricator.plugins.settings.common import StoreOptions
 
 T = TypeVar("T")
 

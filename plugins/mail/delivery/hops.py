@@ -11,7 +11,7 @@ from rubricator.plugins.mail.delivery.base import NextHop
 from rubricator.plugins.mail.delivery.maildir import Maildir
 from rubricator.plugins.mail.delivery.relay import Relay
 from rubricator.plugins.mail.replies import printable
-from rubricator.plugins.mail.smtp.options import RelayTls, SmtpOptions
+from rubricator.plugins.settings.mail import RelayTls, SmtpOptions
 
 
 def own_name(options: SmtpOptions) -> str:

@@ -4,10 +4,10 @@ import socket
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.mail.milter.session import MilterSession
 from rubricator.plugins.net.clients import serve_streams
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.mail import MilterOptions
 
 #: As libmilter. The server says nothing to us while its own client uploads a message.
 IDLE_SECONDS = 7210.0

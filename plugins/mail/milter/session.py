@@ -9,7 +9,6 @@ from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, MAX_RECIPIENTS
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
 from rubricator.plugins.mail.milter.message import MilterMessage
-from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.mail.milter.packets import MilterError, Permissions, packet
 from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
@@ -17,6 +16,7 @@ from rubricator.plugins.mail.stamping import Stamp
 from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot
 from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.mail import MilterOptions
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action
 

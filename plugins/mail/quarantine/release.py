@@ -7,9 +7,8 @@ from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.delivery.hops import open_next_hop
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.net.address import Address
-from rubricator.plugins.settings.loading import Given, build
+from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.rows import Held
@@ -60,8 +59,7 @@ def release(store: Store, reference: str, options: SmtpOptions | None, *, again:
 
 
 def _recorded_next_hop(held: Held) -> SmtpOptions:
-    settings = {("", name): Given([text], held.reference) for name, text in held.next_hop.items()}
-    options = build(SmtpOptions, "", settings)
+    options = SmtpOptions.model_validate(held.next_hop)
     # A Maildir that is not here is another machine's.
     if options.relay or (options.maildir and options.maildir.is_dir()):
         return options

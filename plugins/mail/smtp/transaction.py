@@ -13,10 +13,10 @@ from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, Nex
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.quarantine.holding import hold
 from rubricator.plugins.mail.replies import Reply
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.syntax import Domains
 from rubricator.plugins.mail.stamping import Stamp
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action, Verdict
 

@@ -7,13 +7,13 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from rubricator.plugins.judge import Judge
-from rubricator.plugins.mail.spamd.options import SpamdOptions
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.spamd.tell import tell
 from rubricator.plugins.mail.stamping import Stamp
 from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot, serve_streams
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.mail import SpamdOptions
 from rubricator.plugins.store.errors import StoreError
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from rubricator.plugins.net.clients import ClientSlot, serve_streams
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import IcapOptions
 from rubricator.plugins.web.icap.adapter import Adapter
 from rubricator.plugins.web.icap.exchange import Exchange, Link
 from rubricator.plugins.web.icap.messages import Head, IcapError
-from rubricator.plugins.web.icap.options import IcapOptions
 from rubricator.policies.normalise import url_parts
 
 log = logging.getLogger(__name__)

@@ -16,11 +16,11 @@ from mitmproxy.proxy.layers.http._hooks import (
 )
 
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.web.gate.decoding import readable_codings
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped
 from rubricator.plugins.web.pages import OwnPage, block_page
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.patches.stream import HeldResponse, held
 from rubricator.plugins.web.proxy.tunnels import Tunnels
 from rubricator.plugins.web.proxy.visitors import Visitor, Visitors

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import fields
 
 from mitmproxy import connection, ctx
 from mitmproxy.addonmanager import Loader
@@ -14,25 +13,25 @@ from rubricator.classifier.reading.warm import warm_up
 from rubricator.plugins.judge import Judge, watching
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.settings.loading import Given, Settings, Sources, build, gather
+from rubricator.plugins.settings.common import Settings, StoreOptions
+from rubricator.plugins.settings.loading import RawSettings, RawValue, build, gather
+from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.state import make_state
 from rubricator.plugins.store import Store
-from rubricator.plugins.store.options import StoreOptions
 from rubricator.plugins.web.proxy import patches
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.patches.connections import hang_up
 
 log = logging.getLogger(__name__)
 
 #: mitmproxy has options of its own for these.
-_THE_HOSTS = {"listen", "upstream", "origin_ca", "proxy_from", "workers"}
-_FIELDS = [
-    (section, field)
-    for section, options in (("", Settings), ("store", StoreOptions), ("proxy", ProxyOptions))
-    for field in fields(options)
-    if field.name not in _THE_HOSTS
-]
+_LEFT_TO_MITMPROXY = {"listen", "upstream", "origin_ca", "proxy_from", "workers"}
+_FIELDS = {
+    f"rubricator_{name}": ((options.section, name), field.description or "")
+    for options in (Settings, StoreOptions, ProxyOptions)
+    for name, field in options.model_fields.items()
+    if name not in _LEFT_TO_MITMPROXY
+}
 
 
 class Rubricator:
@@ -48,8 +47,7 @@ class Rubricator:
         patches.install()
         for library in ("alembic", "numba"):  # mitmproxy turns on every logger.
             logging.getLogger(library).setLevel(logging.WARNING)
-        for _, field in _FIELDS:
-            name, help_ = f"rubricator_{field.name}", field.metadata["help"]
+        for name, (_, help_) in _FIELDS.items():
             loader.add_option(name, Sequence[str], [], help_)
 
     def running(self) -> asyncio.Task[None]:
@@ -73,7 +71,7 @@ class Rubricator:
     async def _start(self) -> None:
         try:
             ctx.options.update(**SETTINGS)
-            addon = await self._open(gather(None, _given()))
+            addon = await self._open(gather(None, _from_mitmproxy()))
             self.addons += map(ctx.master.addons.register, (addon.visitors, addon))
             ctx.master.addons.add(addon.tunnels)
         except (RubricatorError, OSError) as error:
@@ -81,13 +79,13 @@ class Rubricator:
         finally:
             self._started.set()
 
-    async def _open(self, sources: Sources) -> Filter:
-        settings, options = build(Settings, "", sources), build(ProxyOptions, "proxy", sources)
+    async def _open(self, raw: RawSettings) -> Filter:
+        settings, options = build(Settings, raw), build(ProxyOptions, raw)
         state = make_state(settings.state)
         judge = await asyncio.to_thread(Judge.load, settings.policy, settings.model, state)
         await asyncio.to_thread(warm_up)
         await asyncio.to_thread(judge.model.warm_up)
-        store = Store.open(state, settings.database, build(StoreOptions, "store", sources))
+        store = Store.open(state, settings.database, build(StoreOptions, raw))
         self._opened.enter_context(store).start()
         await self._opened.enter_async_context(watching(judge, store))
         listening = ctx.master.addons.get("proxyserver").listen_addrs()
@@ -95,10 +93,9 @@ class Rubricator:
         return Filter(options, Runtime(judge, store, state, own))
 
 
-def _given() -> Sources:
-    names = {(section, field.name): f"rubricator_{field.name}" for section, field in _FIELDS}
+def _from_mitmproxy() -> RawSettings:
     return {
-        key: Given(list(texts), name)
-        for key, name in names.items()
+        key: RawValue(list(texts), name)
+        for name, (key, _) in _FIELDS.items()
         if (texts := getattr(ctx.options, name))
     }

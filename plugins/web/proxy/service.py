@@ -20,11 +20,11 @@ from mitmproxy.proxy.mode_servers import ServerInstance
 from rubricator.plugins.files import replace_file
 from rubricator.plugins.net.sockets import BACKLOG
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.web import FINISH_SECONDS
 from rubricator.plugins.web.proxy import authority, patches
 from rubricator.plugins.web.proxy.addon import SETTINGS, Filter
 from rubricator.plugins.web.proxy.balancer import Accept, behind_balancers
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
 from rubricator.plugins.web.proxy.patches.connections import PacedHandler
 from rubricator.plugins.web.proxy.patches.stream import GatedStream

@@ -9,9 +9,9 @@ from mitmproxy.proxy import mode_specs, server_hooks
 
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.peers import is_within, parse_address
+from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.web.pages import OwnPage, notice
 from rubricator.plugins.web.proxy.destinations import Destinations
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.passwords import Passwords
 from rubricator.plugins.web.proxy.patches.connections import hang_up
 from rubricator.policies.context import Channel, Context

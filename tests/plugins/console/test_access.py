@@ -5,8 +5,8 @@ import pytest
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.console.access import SESSION_SECONDS, Access
-from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.console.routes import ROUTES
+from rubricator.plugins.settings.web import ConsoleOptions
 from tests.plugins.store.rows import held
 
 

@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from rubricator.plugins.mail.smtp import service
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import SmtpOptions
 from tests.plugins.mail.support.next_hop import NextHop
 from tests.plugins.mail.support.serving import ANY_PORT, POLICY, served
 

@@ -1,3 +1,4 @@
+import traceback
 from ipaddress import ip_network
 from pathlib import Path
 
@@ -47,22 +48,25 @@ def test_file_is_read_as_people_save_it(saved, encoding, domains):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("workers: 2\npolcy: x", r"yaml:2: .*'polcy'.*nearest is 'policy'"),
-        ("smtp:\n  rely: a:1", r"yaml:2: .*nearest is 'relay'"),
-        ("relay: a:1", r"nearest is 'smtp: \{relay"),
-        ("workers: 2\nworkers: 3", r"yaml:2: .*twice"),
+        ("workers: 2\npolcy: x", r"yaml:2: .*'polcy'.*mean 'policy'"),
+        ("smtp:\n  rely: a:1", r"yaml:2: .*mean 'relay'"),
+        ("relay: a:1", r"under `smtp`"),
+        ("workers: 2\nworkers: 3", r"yaml:2: duplicate"),
+        ("smtp:\n  max-size: 1\n  max_size: 2", r"yaml:3: .*twice"),
         ("workers: many", r"yaml:1: workers: 'many' is not a whole number"),
-        ("workers: [1, 2]", "not a list"),
+        ("workers: [1, 2]", "single value"),
         ("workers: 0", "from 1 to"),
-        ("smtp: {lmtp: maybe}", "not one of"),
-        ("smtp: {proxy_from: here}", "not a network"),
+        ("smtp: {lmtp: maybe}", "neither yes nor no"),
+        ("smtp: {proxy_from: here}", "not an IP address or network"),
         ("smtp: 10025", "HOST:PORT"),
         ("smtp: 0.0.0.0:10025", "open relay"),
         ("smtp: off", "nothing to run"),
         ("version: 2", "version 1"),
-        ("state: &a [*a]", "plain value"),
+        ("state: &a [*a]", "no anchor"),
+        ("state: ~nobody-at-all/kept", "no home folder"),
+        ("smtp: {domains: [[a, b], c]}", "single value"),
         ("just words", "name: value"),
-        ("state: " + "[" * 5000, "not YAML"),
+        ("state: " + "[" * 5000, "nest"),
         ("#" * (2 << 20), "at most"),
     ],
     ids=lambda value: value[:20],
@@ -72,15 +76,39 @@ def test_mistake_is_refused_with_its_place(saved, text, complaint):
         make_plan("smtp", gather(saved(text), {}))
 
 
-def test_broken_line_is_not_quoted_since_it_may_hold_a_password(saved):
-    with pytest.raises(RubricatorError, match="not YAML") as refusal:
-        load_settings(saved("database: postgresql://me:sesame@db: x"))
-    assert "sesame" not in str(refusal.value)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "database: postgresql://me:sesame@db: x",
+        "database: [postgresql://me:sesame@db, x]",
+        "{database:postgresql://me:sesame@db}",
+        "proxy:\n  upstream:http://me:sesame@parent:3128",
+        "proxy: {upstream: 'http://me:sesame@parent'}",
+        "proxy: {allow: 'http://me:sesame,x@parent'}",
+        "smtp: {relay: 'me:sesame@mx:25'}",
+        "smtp: {relay_tls: 'me:Sesame@mx:25'}",
+        """workers: password='a"sesame'""",
+    ],
+)
+def test_no_error_repeats_a_password(saved, text):
+    with pytest.raises(RubricatorError) as refusal:
+        make_plan("serve", gather(saved(text), {}))
+    assert "sesame" not in "".join(traceback.format_exception(refusal.value, limit=0))
+
+
+def test_one_line_may_hold_ten_thousand_domains(saved):
+    domains = tuple(f"d{number}.example" for number in range(10_000))
+    file = saved(f"smtp:\n  domains: {', '.join(domains)}")
+    assert make_plan("smtp", gather(file, {})).mail.domains == domains
+
+
+def test_a_command_is_not_stopped_by_the_values_of_a_section_that_it_does_not_use(saved):
+    assert load_settings(saved("workers: 2\nicap: {hold: long}")).workers == 2
 
 
 def test_misspelt_variable_is_refused(monkeypatch):
     monkeypatch.setenv("RUBRICATOR_SMTP_RELAI", "a:1")
-    with pytest.raises(RubricatorError, match="nearest is 'RUBRICATOR_SMTP_RELAY'"):
+    with pytest.raises(RubricatorError, match="mean 'RUBRICATOR_SMTP_RELAY'"):
         load_settings()
 
 

@@ -10,9 +10,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store, migrations, tables
 from rubricator.plugins.store.errors import StoreError, UnavailableError
-from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, held, write
 from tests.support.programs import PATIENCE, wait_until
@@ -43,7 +43,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(store):
 
 
 def test_a_database_of_the_first_release_opens_with_all_its_rows(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as old:
+    with closing(sqlite3.connect(tmp_path / DATABASE_FILE)) as old:
         old.executescript(Path(__file__).with_name("version_1.sql").read_text())
 
     with Store.open(tmp_path) as store:
@@ -87,14 +87,14 @@ def test_a_database_from_a_later_release_is_refused(store, database):
 
 
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
-    (tmp_path / FILE_NAME).write_text("notes " * 1000)
+    (tmp_path / DATABASE_FILE).write_text("notes " * 1000)
 
     with (
         Store.open(tmp_path) as store,
-        pytest.raises(StoreError, match=f"{FILE_NAME}: file is not"),
+        pytest.raises(StoreError, match=f"{DATABASE_FILE}: file is not"),
     ):
         store.check()
-    assert (tmp_path / FILE_NAME).read_text() == "notes " * 1000
+    assert (tmp_path / DATABASE_FILE).read_text() == "notes " * 1000
 
 
 def test_state_is_for_its_owner_alone(tmp_path):

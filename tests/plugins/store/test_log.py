@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from rubricator.classifier.result import Evidence, Result
+from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store import Store, log
 from rubricator.plugins.store.errors import NotFoundError
-from rubricator.plugins.store.options import StoreOptions
 from rubricator.plugins.store.traffic import ALL, DAY, HOUR
 from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, write

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import pytest
 
+from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store import Store, quarantine
 from rubricator.plugins.store.errors import ConflictError, NotFoundError, StoreError
-from rubricator.plugins.store.options import StoreOptions
 from rubricator.plugins.store.rows import State
 from rubricator.plugins.store.traffic import DAY
 from tests.plugins.store.rows import held

@@ -4,8 +4,8 @@ import pytest
 
 from rubricator.plugins.mail.delivery import connection
 from rubricator.plugins.mail.delivery.hops import open_next_hop
-from rubricator.plugins.mail.smtp.options import RelayTls, SmtpOptions
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import RelayTls, SmtpOptions
 from tests.plugins.mail.support.client import READER, SENDER, Client, send
 from tests.plugins.mail.support.next_hop import EXTENSIONS, NextHop
 from tests.plugins.mail.support.servers import dovecot

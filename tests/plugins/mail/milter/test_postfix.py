@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from rubricator.plugins.mail.milter import service
-from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import MilterOptions
 from rubricator.plugins.store.errors import UnavailableError
 from tests.plugins.mail.support.client import READER, Client, headers, send
 from tests.plugins.mail.support.next_hop import NextHop
@@ -105,7 +105,7 @@ def test_with_keep_mail_goes_to_our_quarantine_or_else_is_put_off(
     server = stack.enter_context(postfix(["milter.main.cf", "way-back.master.cf"], ports, hop.port))
     assert send(server.port, HAM).code == 451
 
-    options = MilterOptions(Address("127.0.0.1", ports[10027]), keep=True)
+    options = MilterOptions(listen=Address("127.0.0.1", ports[10027]), keep=True)
     milter = stack.enter_context(served(service, options, tmp_path))
     assert send(server.port, HAM, KEEP).code == 250
     [held] = milter.store.quarantine.newest(9)

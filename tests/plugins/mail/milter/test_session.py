@@ -7,9 +7,9 @@ import pytest
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.milter import service, session
-from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.net import clients
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import MilterOptions
 from tests.plugins.mail.support.serving import ANY_PORT, served
 
 OLD_SERVER = b"O" + struct.pack("!III", 2, 0x3F, 0x7F)
@@ -21,7 +21,7 @@ CONTENT = [b"LSubject\0Hello\0", b"BSee you on Thursday.\r\n", b"E"]
 
 @pytest.fixture
 def milter(stack, tmp_path):
-    return stack.enter_context(served(service, MilterOptions(ANY_PORT), tmp_path))
+    return stack.enter_context(served(service, MilterOptions(listen=ANY_PORT), tmp_path))
 
 
 def replies(milter, *commands, raw=b""):
@@ -81,7 +81,7 @@ def test_a_peer_that_speaks_no_milter_is_hung_up_on(milter, caplog, commands, ra
 
 def test_it_is_closed_to_strangers(milter, monkeypatch):
     with pytest.raises(RubricatorError, match="--allow"):
-        MilterOptions(Address("0.0.0.0", 10027)).check()
+        MilterOptions(listen=Address("0.0.0.0", 10027)).check()
 
     monkeypatch.setattr(clients, "LOOPBACK", ())
     with socket.create_connection(("127.0.0.1", milter.port)) as stranger:

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rubricator.plugins.mail.quarantine import release
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store, quarantine
 from rubricator.plugins.store.errors import ConflictError
 from rubricator.plugins.store.rows import State

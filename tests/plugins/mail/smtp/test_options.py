@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.mail.smtp.options import SmtpOptions
 from rubricator.plugins.mail.smtp.service import prepare
 from rubricator.plugins.net.address import Address
+from rubricator.plugins.settings.mail import SmtpOptions
 
 WIDE = Address("0.0.0.0", 2525)
 RELAY = Address("127.0.0.1", 10026)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from rubricator.plugins.mail.quarantine.release import release
-from rubricator.plugins.store.options import FILE_NAME
+from rubricator.plugins.state import DATABASE_FILE
 from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send
 from tests.plugins.mail.support.next_hop import NextHop
 from tests.plugins.mail.support.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL
@@ -165,7 +165,7 @@ def test_quarantined_mail_is_kept_before_the_250_and_released_as_it_came(smtp, h
 def test_a_quarantine_that_cannot_be_written_is_a_451(start_smtp, hop, tmp_path):
     smtp = start_smtp(hop)
     assert send(smtp.port, HAM, KEEP).code == 250
-    with closing(sqlite3.connect(tmp_path / "state" / FILE_NAME)) as database:
+    with closing(sqlite3.connect(tmp_path / "state" / DATABASE_FILE)) as database:
         database.execute("DROP TABLE messages")
 
     assert send(smtp.port, HAM, KEEP).code == 451

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from rubricator.plugins.mail.spamd import request, service
-from rubricator.plugins.mail.spamd.options import SpamdOptions
+from rubricator.plugins.settings.mail import SpamdOptions
 from tests.plugins.mail.support.serving import served
 from tests.support.samples import HAM, SPAM
 
@@ -15,7 +15,7 @@ CHECK = b"CHECK SPAMC/1.5\r\n"
 
 @pytest.fixture
 def spamd(stack, tmp_path, sockets):
-    return stack.enter_context(served(service, SpamdOptions(sockets.listen), tmp_path))
+    return stack.enter_context(served(service, SpamdOptions(listen=sockets.listen), tmp_path))
 
 
 def ask(spamd, data):

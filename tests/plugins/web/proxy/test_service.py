@@ -14,10 +14,10 @@ from rubricator.plugins.judge import Judge
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.store import Store
 from rubricator.plugins.web.proxy import authority, service, visitors
 from rubricator.plugins.web.proxy.destinations import Destinations
-from rubricator.plugins.web.proxy.options import ProxyOptions
 from rubricator.plugins.web.proxy.patches import connections, http1
 from tests.plugins.web import filters
 from tests.plugins.web.origin import LAST, Origin, chunk, head, whole
