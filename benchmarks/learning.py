@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.support.data import load_mail
 from benchmarks.support.table import print_table
 from rubricator.classifier.corrections.background import Background
-from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.folder import SHIPPED
@@ -44,12 +44,12 @@ class Trial:
         self.cuts = model.cuts(Kind.MAIL)
 
     def corrected(self, cases: Iterable[Case]) -> Corrections:
-        lessons = [
-            Lesson(Kind.MAIL, sketch_of(case.document), *said)
+        corrected = [
+            CorrectedTopic(Kind.MAIL, sketch_of(case.document), *said)
             for case in cases
             for said in (SPAM if case.spam else HAM).items()
         ]
-        return Corrections(lessons, self.background)
+        return Corrections(corrected, self.background)
 
     def errors(self, corrections: Corrections, cases: Iterable[Case]) -> Iterator[Case]:
         for case in cases:

@@ -16,19 +16,20 @@ import yaml
 
 from benchmarks.support.data import load_mail, load_pages
 from benchmarks.support.table import print_table
-from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge import Judge, open_judge
+from rubricator.classifier.result import Result
+from rubricator.plugins.judge import Judge, watching
 from rubricator.plugins.store import Store
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.errors import PolicyError
 from rubricator.policies.loading import load_policy, parse_policy
 from rubricator.policies.presets import preset_text
-from rubricator.policies.verdict import Basis
+from rubricator.policies.verdict import Stage
 from tests.support.command import run
 
 Row = list[object]
@@ -86,9 +87,12 @@ def policy_row(file: Path, model: Model, pages: list[Document], mail: list[Docum
     start = time.thread_time()
     policy = load_policy(file, model.topics)
     loading = time.thread_time() - start
-    decide = partial(policy.decide_for_all, reference="")
-    on_web = [(web(page), Basis.CONTENT, model.classify(page)) for page in pages]
-    by_mail = [(MAIL, Basis.CONTENT, model.classify(message)) for message in mail]
+
+    def decide(context: Context, stage: Stage, result: Result) -> object:
+        return policy.decide(policy.scopes(context), stage, result)
+
+    on_web = [(web(page), Stage.CONTENT, model.classify(page)) for page in pages]
+    by_mail = [(MAIL, Stage.CONTENT, model.classify(message)) for message in mail]
     check = seconds(lambda: run("policy", "check", file), time.perf_counter)
     tracemalloc.start()
     kept = load_policy(file, model.topics)
@@ -108,7 +112,7 @@ def overheads(judge: Judge, pages: list[Document], raw: list[bytes]) -> Iterator
     ham = [(each, MAIL) for each in raw if not judge.mail(each, MAIL).spam]
     spam = [(each, MAIL) for each in raw if judge.mail(each, MAIL).spam]
     for name, cases, judged, bare in [
-        ("Page", [(p, web(p)) for p in pages], judge.page, lambda page, _: classify(page)),
+        ("Page", [(p, web(p)) for p in pages], judge.document, lambda page, _: classify(page)),
         ("Message", ham, judge.mail, lambda message, _: classify(read_mail(message))),
         ("Tagged message, with evidence", spam, judge.mail, lambda m, _: classify(read_mail(m))),
     ]:
@@ -120,7 +124,7 @@ async def reload_row(file: Path) -> Row:
     """How soon a saved policy is in force, and how late a 1 ms timer fires meanwhile."""
     target = file.with_name("live.yaml")
     target.write_text("default: allow")
-    async with open_judge(target) as judge:
+    async with watching(Judge.load(target), None) as judge:
         old, delays = judge.policy, []
         target.write_text(file.read_text())
         start = time.perf_counter()
@@ -168,14 +172,14 @@ def main() -> None:
         judge, rows = Judge(load_policy(None, model.topics), model), []
         with Store.open(folder / "state") as judge.store:
             rows += overheads(judge, pages, raw[::5])
-            lessons = [(each, model.classify(each)) for each in pages[::2] + mail[1::10]]
+            corrected = [(each, model.classify(each)) for each in pages[::2] + mail[1::10]]
             corrections = Corrections(
-                Lesson(each.kind, sketch_of(each), "spam", "spam" in result.topics)
-                for each, result in lessons
+                CorrectedTopic(each.kind, sketch_of(each), "spam", "spam" in result.topics)
+                for each, result in corrected
             )
             judge.adopt(corrections=corrections)
             rows += [
-                [f"{name}; {len(lessons)} corrections in force", *figures]
+                [f"{name}; {len(corrected)} corrections in force", *figures]
                 for name, *figures in overheads(judge, pages[1::2], raw[::5])
             ]
         print_table(["Document", "Model alone, µs", "Added by the judge and logging, µs"], rows)

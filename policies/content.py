@@ -8,9 +8,6 @@ from rubricator.policies.masks import KeyMasks, numbers
 from rubricator.policies.rule import CompiledRule
 from rubricator.policies.verdict import Action
 
-#: Without content, the model's word counts only for a topic that it assigns with this score.
-SURE = 0.98
-
 NOTHING = Result({})
 
 #: A rule, and the topics for which it matched.
@@ -62,7 +59,7 @@ class Content:
     def settled(self, rules: int, listed: tuple[str, ...], known: Result) -> Match | None:
         """The first rule, if it holds whatever the content may be.
 
-        A guess from the URL, however sure, only ever blocks: any page can have an innocent address.
+        The model's topics for a URL only ever block: any page can have an innocent address.
         """
         if listed:
             rules &= ~self._barred.naming(listed)
@@ -88,11 +85,11 @@ def _suits_unread(rule: CompiledRule) -> bool:
     return not rule.links and (not rule.topics or bool(rule.topics.any or rule.topics.all))
 
 
-def sure_part(guess: Result | None) -> Result:
-    if guess is None or not guess.topics:
+def assigned_part(result: Result | None) -> Result:
+    """Of a URL's scores, no `min_score` reaches one that is below the model's cut."""
+    if result is None or not result.topics:
         return NOTHING
-    scores = {topic: guess.scores[topic] for topic in guess.topics if guess.scores[topic] >= SURE}
-    return Result(scores, tuple(scores)) if scores else NOTHING
+    return Result({topic: result.scores[topic] for topic in result.topics}, result.topics)
 
 
 def with_topics(result: Result, topics: tuple[str, ...]) -> Result:

@@ -1,6 +1,6 @@
 """A loaded policy: (topics, who, where, when) -> Verdict. It reads no file and no clock.
 
-Deciding takes two steps. `scope` finds the rules that apply whatever the content, and `decide`
+Deciding takes two steps. `scopes` finds the rules that apply whatever the content, and `decide`
 finds the first of them that the content meets.
 """
 
@@ -13,14 +13,14 @@ from typing import NamedTuple
 from rubricator.classifier.document import Document
 from rubricator.classifier.result import Result
 from rubricator.policies.authentication import read_results
-from rubricator.policies.content import NOTHING, Content, Match, bits, sure_part, with_topics
+from rubricator.policies.content import NOTHING, Content, Match, assigned_part, bits, with_topics
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.lists import Lists
 from rubricator.policies.normalise import domains_of, host_of, plain_host
 from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schema import NeverDecrypt, PolicyFile
 from rubricator.policies.scope import ScopeIndex
-from rubricator.policies.verdict import Action, Basis, Verdict
+from rubricator.policies.verdict import Action, Stage, Verdict
 from rubricator.policies.yaml_tree import Node
 
 
@@ -64,7 +64,14 @@ class Policy:
 
         self._shadow = bits(rule for rule in rules if rule.shadow)
 
-    def scope(self, context: Context, recipient: str = "") -> Scope:
+    def scopes(self, context: Context) -> list[Scope]:
+        """One for each set of recipients who are treated alike; on the web, one."""
+        if len(context.recipients) <= 1:
+            return [self._scope(context, *context.recipients)]
+        audiences = {self.audience(context, name): name for name in context.recipients}
+        return [self._scope(context, name) for name in audiences.values()]
+
+    def _scope(self, context: Context, recipient: str = "") -> Scope:
         if context.channel == Channel.MAIL:
             return Scope(Channel.MAIL, self.scope_index.for_mail(context, recipient))
         host = ""
@@ -90,40 +97,46 @@ class Policy:
     def asks_model(self, scope: Scope) -> bool:
         """Whether a result could change the action."""
         live = scope.rules & ~self._shadow
+        if scope.listed:
+            match = self.content.settled(
+                scope.rules, scope.listed, with_topics(NOTHING, scope.listed)
+            )
+            if match and not match[0].shadow:
+                return False
         return bool(scope.rules & (live ^ (live - 1)) & self.content.rules)
 
-    def decide(self, scope: Scope, basis: Basis, result: Result | None, reference: str) -> Verdict:
-        """The last word. Unless `basis` is the content, `result` is that of the URL alone."""
-        if basis is Basis.CONTENT:
+    def decide(self, scopes: Sequence[Scope], stage: Stage, result: Result | None) -> Verdict:
+        """The strictest of the recipients' verdicts: one's exception opens no other's mailbox.
+
+        Unless `stage` is the content, `result` is that of the URL alone. A request that its content
+        could yet overrule gets the verdict, and the stage, of one that stays unread.
+        """
+        if len(scopes) == 1:
+            return self._decide(scopes[0], stage, result)
+        return max((self._decide(scope, stage, result) for scope in scopes), key=_strictness)
+
+    def _decide(self, scope: Scope, stage: Stage, result: Result | None) -> Verdict:
+        if stage is Stage.URL:
+            return self._decide_early(scope, result) or self._decide(scope, Stage.UNREAD, result)
+        if stage is Stage.CONTENT:
             rules, known = scope.rules & self.content.for_read, result or NOTHING
         else:
-            rules, known = scope.rules & self.content.for_unread, sure_part(result)
+            rules, known = scope.rules & self.content.for_unread, assigned_part(result)
         known = with_topics(known, scope.listed)
-        if basis is Basis.ERROR:
+        if stage is Stage.ERROR:
             match = self._despite_error(scope, known)
         else:
             match = self.content.first(rules & ~self._shadow, known)
         trial = None
         if rules & self._shadow:
             trial = self.content.first(rules & self._shadow & _above(match), known)
-        return self._verdict(scope, basis, match, trial, known, result, reference)
+        return self._verdict(scope, stage, match, trial, known, result)
 
-    def decide_for_all(
-        self, context: Context, basis: Basis, result: Result | None, reference: str
-    ) -> Verdict:
-        """The strictest of the recipients' verdicts: one's exception opens no other's mailbox."""
-        if len(context.recipients) <= 1:
-            return self.decide(self.scope(context, *context.recipients), basis, result, reference)
-        audiences = {self.audience(context, name): name for name in context.recipients}
-        scopes = [self.scope(context, name) for name in audiences.values()]
-        verdicts = (self.decide(scope, basis, result, reference) for scope in scopes)
-        return max(verdicts, key=_strictness)
-
-    def decide_early(self, scope: Scope, guess: Result | None, reference: str) -> Verdict | None:
-        """Allow or block a request if no content could change that. `guess` is the URL's result."""
+    def _decide_early(self, scope: Scope, result: Result | None) -> Verdict | None:
+        """Allow or block a request if no content could change that."""
         if scope.lacks_path:
             return None
-        known = with_topics(sure_part(guess), scope.listed)
+        known = with_topics(assigned_part(result), scope.listed)
         match = self.content.settled(scope.rules & ~self._shadow, scope.listed, known)
         if not match:
             return None
@@ -135,7 +148,7 @@ class Policy:
             match[0].action is Action.ALLOW and trials and not trial
         ):
             return None
-        return self._verdict(scope, Basis.URL, match, trial, known, guess, reference)
+        return self._verdict(scope, Stage.URL, match, trial, known, result)
 
     def _despite_error(self, scope: Scope, known: Result) -> Match | None:
         """A failure overrides no rule that was settled already, nor any that is stricter."""
@@ -150,12 +163,11 @@ class Policy:
     def _verdict(
         self,
         scope: Scope,
-        basis: Basis,
+        stage: Stage,
         match: Match | None,
         trial: Match | None,
         known: Result,
         result: Result | None,
-        reference: str,
     ) -> Verdict:
         settings = self.settings
         name: str | None = None
@@ -163,7 +175,7 @@ class Policy:
         if match:
             rule, matched = match
             action, name, message, tag = rule.action, rule.name, rule.message, rule.subject_tag
-        elif basis is Basis.ERROR:
+        elif stage is Stage.ERROR:
             action, message, tag = settings.on_error, "", ""
         else:
             action, message, tag = settings.default, settings.message, settings.subject_tag
@@ -180,7 +192,7 @@ class Policy:
         if action is not Action.TAG or scope.channel is Channel.WEB:
             tag = ""
         return Verdict(
-            action, name, message, known.topics, matched, reference, basis, tag, would, would_name,
+            action, name, message, known.topics, matched, "", stage, tag, would, would_name,
             result,
         )  # fmt: skip
 
@@ -201,14 +213,14 @@ class Policy:
         counts = dict(listed | Counter(result.link_topics))
         return replace(result, link_topics=counts, link_count=max(result.link_count, len(links)))
 
-    def leaves_encrypted(self, host: str, guessed: Iterable[str] = ()) -> bool:
+    def leaves_encrypted(self, host: str, topics: Iterable[str] = ()) -> bool:
         host = plain_host(host)
         if not self._closed_hosts.isdisjoint(domains_of(host)):
             return True
         never = self.never_decrypt
         lists = self.lists.holding(host)
         return any(name in never.lists for name in lists) or any(
-            topic in never.topics for topic in (*guessed, *self._topics_of(lists))
+            topic in never.topics for topic in (*topics, *self._topics_of(lists))
         )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rubricator.classifier.result import THREATS, Result
+from rubricator.classifier.result import THREATS, Result, Sketch
 
 
 class Action(StrEnum):
@@ -19,13 +19,13 @@ class Action(StrEnum):
         return list(Action).index(self)
 
 
-class Basis(StrEnum):
+class Stage(StrEnum):
     """How much was known of a document when it was judged."""
 
-    #: The request alone; the content could still be had.
+    #: The request alone, which no content could overrule.
     URL = "url"
     CONTENT = "content"
-    #: The request alone, for good: a tunnel, or a body that is not text.
+    #: The request alone, for good: a bare URL, a tunnel, or a body that is not text.
     UNREAD = "unread"
     #: The content could not be classified.
     ERROR = "error"
@@ -44,9 +44,9 @@ class Verdict:
     topics: tuple[str, ...] = ()
     #: The topics for which the rule matched.
     matched: tuple[str, ...] = ()
-    #: Names this verdict in the log: letters and digits.
+    #: Names this verdict in the log: letters and digits. Only live traffic has one.
     reference: str = ""
-    basis: Basis = Basis.CONTENT
+    stage: Stage = Stage.CONTENT
     #: Text to put in front of a message's subject; empty for none.
     subject_tag: str = ""
     #: What would have been done, and by which rule, but for shadow mode.
@@ -54,6 +54,8 @@ class Verdict:
     shadow_rule: str | None = None
     #: The scores behind it; None if the model was not asked.
     result: Result | None = None
+    #: The document's sketch, if corrections needed one. The log need not make it again.
+    sketch: Sketch | None = None
 
     @property
     def blocks(self) -> bool:
@@ -66,7 +68,7 @@ class Verdict:
 
     @property
     def unscanned(self) -> bool:
-        return self.basis is Basis.ERROR
+        return self.stage is Stage.ERROR
 
     @property
     def partial(self) -> bool:

@@ -71,7 +71,7 @@ def main() -> None:
 
     def page(html: bytes) -> Verdict:
         url = "https://example.org/"
-        return judge.page(read_page(html, "text/html", url), Context(Channel.WEB, url))
+        return judge.document(read_page(html, "text/html", url), Context(Channel.WEB, url))
 
     def mail(raw: bytes) -> Verdict:
         return judge.mail(raw, Context(Channel.MAIL))

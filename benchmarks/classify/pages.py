@@ -69,7 +69,7 @@ def main() -> None:
         by_url.predict([one_line(link) for link in spread(links, most_links)], k=1)
 
     def ours(page: Page) -> None:
-        judge.page(read_page(page.html, "text/html", page.url), Context(Channel.WEB, page.url))
+        judge.document(read_page(page.html, "text/html", page.url), Context(Channel.WEB, page.url))
 
     pages = load_pages(data)
     figures = compare(

@@ -35,7 +35,7 @@ _LEAST_DOUBT = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class CorrectedTopic:
     """That a document has a topic, or has it not."""
 
     kind: Kind
@@ -44,24 +44,27 @@ class Lesson:
     present: bool
 
 
-Labels = dict[str, bool]
+#: Topic -> whether the document is on that topic.
+TopicLabels = Mapping[str, bool]
 
 
 class Corrections:
     def __init__(
-        self, lessons: Iterable[Lesson] = (), background: Mapping[Kind, Background] | None = None
+        self,
+        items: Iterable[CorrectedTopic] = (),
+        background: Mapping[Kind, Background] | None = None,
     ) -> None:
-        """`lessons` come oldest first; of two that disagree, the later holds."""
-        self.lessons = tuple(lessons)
-        taught: dict[Kind, dict[Sketch, Labels]] = defaultdict(dict)
-        for lesson in self.lessons:
-            labels = taught[lesson.kind].pop(lesson.sketch, {})
-            taught[lesson.kind][lesson.sketch] = labels | {lesson.topic: lesson.present}
-        urls = taught.pop(Kind.URL, {})
+        """`items` come oldest first; of two that disagree, the later holds."""
+        self.items = tuple(items)
+        corrected: dict[Kind, dict[Sketch, TopicLabels]] = defaultdict(dict)
+        for item in self.items:
+            labels = corrected[item.kind].pop(item.sketch, {})
+            corrected[item.kind][item.sketch] = {**labels, item.topic: item.present}
+        urls = corrected.pop(Kind.URL, {})
         self._places = {url.fingerprint[-PLACE_BYTES:]: labels for url, labels in urls.items()}
         self._memories = {
             kind: _Memory(documents, (background or shipped_background())[kind])
-            for kind, documents in taught.items()
+            for kind, documents in corrected.items()
         }
 
     def apply(
@@ -71,7 +74,7 @@ class Corrections:
 
         `cuts` has the score from which the model assigns each topic to such a document.
         """
-        labels: Labels = {}
+        labels: dict[str, bool] = {}
         if self._places and document.url:
             for place in places_of(document.url):
                 labels.update(self._places.get(place, ()))
@@ -84,18 +87,10 @@ class Corrections:
         return _amended(result, shifts, labels, cuts), sketch
 
 
-def warm_up() -> None:
-    """Load all the compiled code, which would otherwise hold up traffic at the first correction."""
-    document = Document(text="word")
-    sketch = sketch_of(document)
-    background = Background(unpack(sketch.vector), np.zeros(1, np.int8))
-    _Memory({sketch: {"topic": True}}, background).recall(sketch)
-
-
 class _Memory:
     """The corrected documents of one kind."""
 
-    def __init__(self, documents: Mapping[Sketch, Labels], background: Background) -> None:
+    def __init__(self, documents: Mapping[Sketch, TopicLabels], background: Background) -> None:
         self._sketches, self._labels = list(documents), list(documents.values())
         self._vectors = unpack(b"".join(sketch.vector for sketch in documents))
         self._scales = inverse_lengths(self._vectors)
@@ -104,14 +99,14 @@ class _Memory:
         )
         self._topic_shifts = TopicShifts(self._vectors, self._labels, background)
 
-    def recall(self, sketch: Sketch) -> tuple[Labels, dict[str, float]]:
+    def recall(self, sketch: Sketch) -> tuple[TopicLabels, dict[str, float]]:
         """What near copies were said to be, and the shift of each topic's log-odds."""
         vector = unpack(sketch.vector)[0]
         shifts = self._topic_shifts.shifts(vector)
         copies = _near_copies(
             self._fingerprints, self._vectors, self._scales, _numbers(sketch.fingerprint), vector
         )
-        labels: Labels = {}
+        labels: dict[str, bool] = {}
         for number in copies.tolist():
             said = self._labels[number]
             if said.get("phishing") is False and _origin(self._sketches[number]) != _origin(sketch):
@@ -152,7 +147,7 @@ def _near_copies(
 
 
 def _amended(
-    result: Result, shifts: Mapping[str, float], labels: Labels, cuts: Mapping[str, float]
+    result: Result, shifts: Mapping[str, float], labels: TopicLabels, cuts: Mapping[str, float]
 ) -> Result:
     """Topics that the model does not know are passed over."""
     if not shifts and not labels:
@@ -171,3 +166,10 @@ def _amended(
             (assigned.add if present else assigned.discard)(topic)
     topics = tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic)))
     return Result(scores, topics, result.link_topics, result.link_count, result.partial)
+
+
+def warm_up() -> None:
+    """Load all the compiled code, which would otherwise hold up traffic at the first correction."""
+    sketch = sketch_of(Document(text="word"))
+    background = Background(unpack(sketch.vector), np.zeros(1, np.int8))
+    _Memory({sketch: {"topic": True}}, background).recall(sketch)

@@ -15,6 +15,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.corrections.background import Background
 
@@ -38,7 +39,6 @@ _PASSES = 20
 _LEAST_WEIGHT = 0.05
 
 SketchVectors = NDArray[np.int8]
-Floats = NDArray[np.float32]
 
 
 class TopicShifts:

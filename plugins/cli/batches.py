@@ -36,7 +36,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class JudgeSpec:
     """How another process builds the same judge."""
 
     policy: Path | None
@@ -44,18 +44,18 @@ class Recipe:
     #: Of the policy and model where the command was given. Every worker must find the same.
     digest: str
     #: The corrections, pickled once here and not again with each batch.
-    lessons: bytes = field(compare=False, repr=False)
+    corrections: bytes = field(compare=False, repr=False)
     #: A cluster's workers outlive a run, and must not keep its lists for the next.
     run: UUID = field(default_factory=uuid4)
 
 
-def recipe_of(judge: Judge, model: Path | None) -> Recipe:
-    policy = judge.policy.path
-    return Recipe(
+def spec_of(judge: Judge, model: Path | None) -> JudgeSpec:
+    policy, corrections = judge.policy.path, judge.snapshot.corrections
+    return JudgeSpec(
         policy=policy and policy.absolute(),
         model=model and model.absolute(),
         digest=_digest(judge, model),
-        lessons=pickle.dumps(judge.lessons),
+        corrections=pickle.dumps(corrections.items if corrections else ()),
     )
 
 
@@ -82,45 +82,45 @@ def batched(inputs: Iterable[Input | Unreadable]) -> Iterator[Batch]:
         yield batch
 
 
-def judge_elsewhere(recipe: Recipe, output: Output, batch: Batch) -> Outcomes:
-    return judge_batch(_judge_for(recipe), output, batch)
+def judge_elsewhere(spec: JudgeSpec, output: Output, batch: Batch) -> Outcomes:
+    return judge_batch(_judge_for(spec), output, batch)
 
 
 @lru_cache(maxsize=2)
-def _judge_for(recipe: Recipe) -> Judge:
+def _judge_for(spec: JudgeSpec) -> Judge:
     cure = "Every worker needs the same release, and the same policy and model at the same paths."
     try:
-        judge = Judge.load(recipe.policy, recipe.model)
+        judge = Judge.load(spec.policy, spec.model)
     except RubricatorError as error:
         raise RubricatorError(f"On a worker: {error} {cure}") from None
-    if _digest(judge, recipe.model) != recipe.digest:
+    if _digest(judge, spec.model) != spec.digest:
         raise RubricatorError(f"A worker has another policy or model. {cure}")
-    judge.adopt(corrections=Corrections(pickle.loads(recipe.lessons)))
+    judge.adopt(corrections=Corrections(pickle.loads(spec.corrections)))
     return judge
 
 
 def judge_batch(judge: Judge, output: Output, batch: Batch) -> Outcomes:
     urls = [item.bare_url for item in batch if isinstance(item, Input) and item.bare_url]
-    guesses = dict(zip(urls, judge.model.classify_urls(urls), strict=True)) if urls else {}
+    of_urls = dict(zip(urls, judge.model.classify_urls(urls), strict=True)) if urls else {}
     return [
-        _judge(judge, output, item, guesses) if isinstance(item, Input) else item for item in batch
+        _judge(judge, output, item, of_urls) if isinstance(item, Input) else item for item in batch
     ]
 
 
 def _judge(
-    judge: Judge, output: Output, item: Input, guesses: dict[str, Result]
+    judge: Judge, output: Output, item: Input, of_urls: dict[str, Result]
 ) -> tuple[Action, str]:
     evidence: Explanation | None = {} if output.explain else None
+    channel = Channel.MAIL if item.form is Form.MAIL else Channel.WEB
     try:
         document = item.read()
-        result = guesses[document.url] if item.bare_url else judge.model.classify(document)
         raw = item.content if isinstance(item.content, bytes) else b""
-        verdict = judge.decide(document, result, raw=raw)
+        result = of_urls[document.url] if item.bare_url else None
+        verdict = judge.examine(document, Context(channel, document.url), raw, result)
         if output.explain:
             topics = dict.fromkeys(verdict.matched + verdict.topics)
             known = [topic for topic in topics if topic in judge.model.topics]
             evidence = judge.model.explain(document, known)
     except Exception as error:
-        channel = Channel.MAIL if item.form is Form.MAIL else Channel.WEB
         verdict = judge.failed(Context(channel), error, log=False)
     return verdict.action, output.render(item.id, verdict, evidence)

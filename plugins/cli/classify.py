@@ -64,9 +64,7 @@ def classify(
     counts: Counter[str] = Counter()
     with open_pool(workers, cluster) as pool:
         if pool.executor:
-            work = partial(
-                batches.judge_elsewhere, batches.recipe_of(judge, settings.model), output
-            )
+            work = partial(batches.judge_elsewhere, batches.spec_of(judge, settings.model), output)
         else:
             work = partial(batches.judge_batch, judge, output)
         for outcomes in pool.map(work, batches.batched(read_inputs(inputs))):

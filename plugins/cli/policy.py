@@ -2,7 +2,6 @@
 
 import json
 import time
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,7 +60,6 @@ def check(
 
     folder = load_settings(config, model=model).model or SHIPPED
 
-    @cache
     def loaded() -> "Model":
         from rubricator.classifier.model.model import Model
 
@@ -134,7 +132,7 @@ def _describe(difference: "PolicyDifference") -> list[str]:
     lines = [f"{difference.changed:,} of {counted(difference.total, 'verdict')} would change."]
     lines += [f"{count:>8,}  {a} -> {b}" for (a, b), count in difference.counts.most_common()]
     if difference.unknown:
-        lines.append(f"{difference.unknown:>8,}  unknown: the content was never read")
+        lines.append(f"{difference.unknown:>8,}  unknown: decided without the model")
     if difference.examples:
         lines += ["", *map(_change, difference.examples)]
         if more := difference.changed - len(difference.examples):

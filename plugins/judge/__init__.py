@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rubricator.plugins.judge.judge import Judge
-    from rubricator.plugins.judge.reloading import open_judge, watching
+    from rubricator.plugins.judge.reloading import watching
 
-__all__ = ["Judge", "open_judge", "watching"]
+__all__ = ["Judge", "watching"]
 
-_HOMES = {"Judge": "judge", "open_judge": "reloading", "watching": "reloading"}
+_HOMES = {"Judge": "judge", "watching": "reloading"}
 
 
 def __getattr__(name: str) -> object:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 from rubricator.classifier.document import Document, Kind, MailFacts
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Result
+from rubricator.plugins.judge.deciding import decide
+from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.policies.authentication import METHODS
 from rubricator.policies.context import Authentication, Channel, Context
 from rubricator.policies.errors import Problem
@@ -21,7 +23,7 @@ from rubricator.policies.loading import beside
 from rubricator.policies.normalise import plain_address
 from rubricator.policies.policy import Policy, with_headers
 from rubricator.policies.schema import Example
-from rubricator.policies.verdict import Basis, Verdict
+from rubricator.policies.verdict import Stage, Verdict
 
 if TYPE_CHECKING:
     from rubricator.classifier.model.model import Model
@@ -36,9 +38,10 @@ class CheckReport:
 
 def check(policy: Policy, model: Callable[[], "Model"]) -> CheckReport:
     report = CheckReport(warnings_for(policy))
+    snapshot = Snapshot(policy, model)
     for number, example in enumerate(policy.settings.tests):
         try:
-            fault = _fault(example, _judge(policy, example, model))
+            fault = _fault(example, _judge(snapshot, example))
         except InputError as error:
             fault = f"cannot run: {error}."
         if fault:
@@ -61,21 +64,17 @@ def _fault(example: Example, verdict: Verdict) -> str:
     )
 
 
-def _judge(policy: Policy, example: Example, model: Callable[[], "Model"]) -> Verdict:
+def _judge(snapshot: Snapshot, example: Example) -> Verdict:
+    policy = snapshot.policy
     document, raw = _document(policy, example)
     context = with_headers(policy, _context(policy, example, document), document, raw)
-    scope = policy.scope(context, example.recipient)
-    basis = Basis.UNREAD if example.unread else Basis.CONTENT
-    result = None
-    if example.topics is not None:
-        scores = dict.fromkeys(example.topics, 1.0)
-        result = Result(scores, example.topics, Counter(example.links), len(example.links))
-    elif document.kind is not Kind.URL or (example.url and policy.asks_model(scope)):
-        # A list may settle a bare URL without the model.
-        if verdict := document.kind is Kind.URL and policy.decide_early(scope, None, ""):
-            return verdict
-        result = policy.count_listed_links(model().classify(document), document.links)
-    return policy.decide(scope, basis, result, "")
+    if example.topics is None and (document.url or document.kind is not Kind.URL):
+        return decide(snapshot, document, context, Stage.UNREAD if example.unread else None)
+    topics = example.topics or ()
+    given = Result(dict.fromkeys(topics, 1.0), topics, Counter(example.links), len(example.links))
+    return decide(
+        snapshot, document, context, Stage.UNREAD if example.unread else Stage.CONTENT, given
+    )
 
 
 def _is_mail(example: Example) -> bool:
@@ -121,6 +120,7 @@ def _context(policy: Policy, example: Example, document: Document) -> Context:
         client=str(example.client.network_address) if example.client else "",
         user=example.user,
         sender=example.sender,
+        recipients=(example.recipient,) if example.recipient else (),
         authentication=tuple(Authentication(method, "pass", domain) for method in passed),
         time=moment.timestamp() if moment else time.time(),
     )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rubricator.classifier.document import Document
-from rubricator.classifier.result import Evidence, Sketch
+from rubricator.classifier.result import Evidence
 from rubricator.plugins.store.rows import Entry
 from rubricator.policies.context import Authentication, Channel, Context
 from rubricator.policies.normalise import host_of, plain_host
@@ -11,11 +11,7 @@ from rubricator.policies.verdict import Verdict
 
 
 def entry_of(
-    verdict: Verdict,
-    context: Context,
-    document: Document | None,
-    sketch: Sketch | None,
-    evidence: dict[str, list[Evidence]],
+    verdict: Verdict, context: Context, document: Document, evidence: dict[str, list[Evidence]]
 ) -> Entry:
     """The log itself drops the URL's query string and credentials."""
     facts: dict[str, Any] = {"topics": verdict.topics}
@@ -33,15 +29,15 @@ def entry_of(
         shadow_rule=verdict.shadow_rule or "",
         url=context.url,
         host=plain_host(context.host) if context.host else host_of(context.url),
-        title=document.title if document else "",
+        title=document.title,
         client=context.client,
         user=context.user,
         sender=context.sender,
         recipients=context.recipients,
-        stage=str(verdict.basis),
+        stage=str(verdict.stage),
         result=verdict.result,
         unscanned=verdict.unscanned,
-        sketch=sketch,
+        sketch=verdict.sketch,
         evidence=evidence,
         facts=facts,
     )

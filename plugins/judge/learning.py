@@ -1,11 +1,9 @@
 """Corrections on their way into the store, and out of it into a judge."""
 
-import sqlite3
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
 
-from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections, TopicLabels
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
@@ -15,13 +13,10 @@ from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.policies.context import Channel
 from rubricator.policies.normalise import public_part
-from rubricator.policies.verdict import Basis
+from rubricator.policies.verdict import Stage
 
 #: Every worker holds them all and searches them for each document. `--ham` makes two.
 MAX_CORRECTIONS = 20_000
-
-#: Topic -> whether the document is on that topic.
-TopicLabels = Mapping[str, bool]
 
 SPAM: TopicLabels = {"spam": True}
 HAM: TopicLabels = {"spam": False, "phishing": False}
@@ -41,7 +36,7 @@ def correct_entry(entry: Entry, labels: TopicLabels) -> list[Correction]:
     if entry.channel == Channel.MAIL:
         kind, label = Kind.MAIL, entry.title or entry.sender
     else:
-        kind = Kind.PAGE if entry.stage == Basis.CONTENT else Kind.URL
+        kind = Kind.PAGE if entry.stage == Stage.CONTENT else Kind.URL
         label = entry.url or entry.host
     return corrections_for(kind, entry.sketch, labels, label, entry.reference)
 
@@ -84,23 +79,14 @@ def learn_from_entry(store: Store, entry: Entry, labels: TopicLabels) -> list[in
 
 def load_corrections(store: Store) -> Corrections:
     rows = store.corrections.all()
-    return Corrections(Lesson(Kind(row.kind), row.sketch, row.topic, row.present) for row in rows)
+    return Corrections(
+        CorrectedTopic(Kind(row.kind), row.sketch, row.topic, row.present) for row in rows
+    )
 
 
 def stored_corrections(state: Path, database: str | None) -> Corrections:
-    """For a single command. It makes no state folder, and is quick where nothing was corrected."""
-    if not database and not _may_have_corrections(state / FILE_NAME):
+    """For a single command. Where there is no database it makes none, nor waits for SQLAlchemy."""
+    if not database and not (state / FILE_NAME).exists():
         return Corrections()
     with Store.open(state, database) as store:
         return load_corrections(store)
-
-
-def _may_have_corrections(file: Path) -> bool:
-    """Opening the store takes as long as all the rest of `classify`."""
-    if not file.exists():
-        return False
-    try:
-        with closing(sqlite3.connect(file)) as connection:
-            return bool(connection.execute("SELECT 1 FROM corrections LIMIT 1").fetchone())
-    except sqlite3.Error:
-        return True

@@ -99,13 +99,3 @@ async def watching(judge: Judge, store: "Store | None") -> AsyncIterator[Judge]:
         stop.set()
         for thread in threads:
             await asyncio.to_thread(thread.join, _PATIENCE_SECONDS)
-
-
-@asynccontextmanager
-async def open_judge(
-    policy: Path | None = None, model: Path | None = None, store: "Store | None" = None
-) -> AsyncIterator[Judge]:
-    judge = Judge.load(policy, model, store.state if store else None, lasting=True)
-    judge.model.warm_up()
-    async with watching(judge, store):
-        yield judge

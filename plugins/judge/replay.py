@@ -6,14 +6,19 @@ Both policies judge the scores that were logged, so the model plays no part in t
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NoReturn
 
+from rubricator.classifier.document import Document
+from rubricator.plugins.judge.deciding import decide
 from rubricator.plugins.judge.entries import context_of
+from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.plugins.store.rows import Entry
-from rubricator.policies.context import Context
 from rubricator.policies.policy import Policy
-from rubricator.policies.verdict import Action, Basis, Verdict
+from rubricator.policies.verdict import Action, Stage, Verdict
 
 MOST_EXAMPLES = 100
+#: The log has a document's scores in its place.
+_NOT_KEPT = Document()
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +35,7 @@ class PolicyDifference:
     counts: Counter[tuple[Action, Action]] = field(default_factory=Counter)
     #: The first of the changes.
     examples: list[Change] = field(default_factory=list)
-    #: Requests that were decided before their content came, which one of the policies needs.
+    #: Requests that were decided without the model, whose scores one of the policies needs.
     unknown: int = 0
 
     @property
@@ -42,27 +47,25 @@ def replay(
     old: Policy, new: Policy, entries: Iterable[Entry], most_examples: int = MOST_EXAMPLES
 ) -> PolicyDifference:
     difference = PolicyDifference()
+    snapshots = Snapshot(old, _no_model), Snapshot(new, _no_model)
     for entry in entries:
         difference.total += 1
-        context = context_of(entry)
-        before, after = _again(old, entry, context), _again(new, entry, context)
-        if before is None or after is None:
+        case = _NOT_KEPT, context_of(entry), Stage(entry.stage), entry.result
+        try:
+            before, after = (decide(snapshot, *case) for snapshot in snapshots)
+        except _NoScoresError:
             difference.unknown += 1
-        elif before.action is not after.action:
+            continue
+        if before.action is not after.action:
             difference.counts[before.action, after.action] += 1
             if len(difference.examples) < most_examples:
                 difference.examples.append(Change(entry, before, after))
     return difference
 
 
-def _again(policy: Policy, entry: Entry, context: Context) -> Verdict | None:
-    basis = Basis(entry.stage)
-    if basis is not Basis.URL:
-        return policy.decide_for_all(context, basis, entry.result, entry.reference)
-    scope = policy.scope(context)
-    if verdict := policy.decide_early(scope, entry.result, entry.reference):
-        return verdict
-    if policy.asks_model(scope) and not (entry.result or scope.listed):
-        return None
-    # The content was never fetched. The topics that stopped the request stand in for it.
-    return policy.decide(scope, Basis.CONTENT, entry.result, entry.reference)
+class _NoScoresError(Exception):
+    pass
+
+
+def _no_model() -> NoReturn:
+    raise _NoScoresError

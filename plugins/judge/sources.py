@@ -4,14 +4,13 @@ A change that cannot be used is refused, and what was in force stays so.
 """
 
 import logging
-import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from rubricator.classifier.errors import ModelError, RubricatorError
-from rubricator.classifier.model.folder import SHIPPED, read_topics
+from rubricator.classifier.errors import RubricatorError
+from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.model import Model
+from rubricator.plugins.judge.warm import warm_up
 from rubricator.policies.errors import PolicyError
 from rubricator.policies.lists import ListCache, stamp
 from rubricator.policies.loading import load_policy, parse_policy
@@ -32,13 +31,9 @@ class JudgeFiles:
         self._newest: Model | None = None
         self._model_problem = ""
 
-    def load(self, *, lasting: bool) -> tuple[Policy, Model]:
-        """A `lasting` model survives whatever is later done to its folder."""
+    def load(self) -> tuple[Policy, Model]:
         self._stamps = self._own_stamps()
-        if lasting and self._folder:
-            self._newest = _load_copy(self._folder)
-        else:
-            self._newest = Model.load(self._folder or SHIPPED)
+        self._newest = Model.load(self._folder or SHIPPED)
         return self._read_policy(self._newest), self._newest
 
     def changes(self) -> Mapping[Path, object]:
@@ -86,8 +81,8 @@ class JudgeFiles:
 
     def _read_model(self, folder: Path) -> None:
         try:
-            model = _load_copy(folder)
-            model.warm_up()
+            model = Model.load(folder)
+            warm_up(model)
         except Exception as error:
             if not isinstance(error, RubricatorError):
                 logger.exception("could not load the model in %s", folder)
@@ -98,15 +93,3 @@ class JudgeFiles:
 
 def _joined(problems: list[str]) -> str:
     return "\n".join(filter(None, problems))
-
-
-def _load_copy(folder: Path) -> Model:
-    """A model is memory-mapped: copying new files over it would change it under us, or crash us."""
-    read_topics(folder)
-    with tempfile.TemporaryDirectory(prefix="rubricator-model-") as scratch:
-        try:
-            return Model.load(shutil.copytree(folder, Path(scratch, "model")))
-        except ModelError as error:
-            raise ModelError(str(error).replace(f"{scratch}/model", str(folder))) from None
-        except OSError as error:
-            raise ModelError(f"{folder}: cannot copy it to {scratch}: {error}") from None

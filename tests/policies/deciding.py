@@ -5,7 +5,7 @@ from textwrap import dedent
 from rubricator.classifier.result import Result
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.loading import parse_policy
-from rubricator.policies.verdict import Basis
+from rubricator.policies.verdict import Stage
 
 TOPICS = ("adult", "gambling", "games", "health", "news", "finance", "spam", "phishing")
 
@@ -35,15 +35,15 @@ def mail(sender="ann@example.net", *recipients, **more):
     )
 
 
-def decide(policy, context, found=None, basis=Basis.CONTENT):
-    return policy.decide_for_all(context, basis, found or result(), "")
+def decide(policy, context, found=None, stage=Stage.CONTENT):
+    return policy.decide(policy.scopes(context), stage, found or result())
 
 
 def blocks(policy, context, found=None):
     return decide(policy, context, found).blocks
 
 
-def early(policy, context, guess=None):
+def early(policy, context, found=None):
     """The action before any content; None if the content must decide."""
-    verdict = policy.decide_early(policy.scope(context), guess, "")
-    return verdict and verdict.action
+    verdict = decide(policy, context, found, Stage.URL)
+    return verdict.action if verdict.stage is Stage.URL else None

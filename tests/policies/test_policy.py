@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from rubricator.policies.lint import warnings_for
-from rubricator.policies.verdict import Basis
+from rubricator.policies.verdict import Stage
 from tests.policies.deciding import blocks, decide, early, load, mail, one_rule, result, web
 
 SCHOOL = load("""
@@ -141,18 +141,19 @@ class TestBeforeContent:
         assert early(policy, web()) is None
 
     @pytest.mark.parametrize(
-        ("topics", "guess", "action"),
+        ("topics", "found", "action"),
         [
             ("[gambling]", result("gambling", gambling=0.99), "block"),
-            ("[gambling]", result("gambling", gambling=0.97), None),
+            ("[gambling]", result("gambling", gambling=0.6), "block"),
             ("[gambling]", result(gambling=0.99), None),
-            ("{any: games, min_score: 0.2}", result("games", games=0.6), None),
+            ("{any: games, min_score: 0.2}", result(games=0.4), None),
+            ("{any: games, min_score: 0.7}", result("games", games=0.6), None),
             ("{none: health}", result("games", games=0.99), None),
             ("{any: adult, none: health}", result("adult", adult=0.99), None),
         ],
     )
-    def test_a_url_blocks_only_when_the_model_is_very_sure(self, topics, guess, action):
-        assert early(one_rule(f"topics: {topics}"), web(), guess) == action
+    def test_a_url_blocks_only_by_a_topic_that_the_model_assigns(self, topics, found, action):
+        assert early(one_rule(f"topics: {topics}"), web(), found) == action
 
     def test_an_innocent_url_never_gets_a_page_past_unread(self):
         policy = load("rules: [{when: {topics: health}, action: allow}]")
@@ -175,17 +176,17 @@ class TestBeforeContent:
 
 
 class TestWithoutText:
-    def action(self, policy, guess=None):
-        return decide(policy, web(), guess, Basis.UNREAD).action
+    def action(self, policy, found=None):
+        return decide(policy, web(), found, Stage.UNREAD).action
 
     def test_an_image_is_not_blocked_for_lacking_a_topic(self):
         assert self.action(one_rule("topics: {none: health}")) == "allow"
 
-    def test_only_a_sure_guess_counts(self):
+    def test_only_an_assigned_topic_counts(self):
         policy = one_rule("topics: {any: adult, none: health}")
 
-        assert self.action(policy, result("adult", adult=0.99)) == "block"
-        assert self.action(policy, result("adult", adult=0.9)) == "allow"
+        assert self.action(policy, result("adult", adult=0.6)) == "block"
+        assert self.action(policy, result(adult=0.6)) == "allow"
 
     def test_the_default_applies_unless_a_rule_lets_it_pass(self):
         lenient = load("default: block\nrules: [{when: {unread: yes}, action: allow}]")
@@ -198,10 +199,10 @@ class TestWithoutText:
 
 class TestOnError:
     def test_it_tags_as_unscanned_unless_told_otherwise(self):
-        verdict = decide(SCHOOL, mail(), basis=Basis.ERROR)
+        verdict = decide(SCHOOL, mail(), stage=Stage.ERROR)
 
         assert (verdict.action, verdict.unscanned, verdict.spam) == ("tag", True, False)
-        assert decide(load("on_error: block"), web(), basis=Basis.ERROR).blocks
+        assert decide(load("on_error: block"), web(), stage=Stage.ERROR).blocks
 
     def test_rules_that_need_no_content_still_hold(self):
         policy = load("""
@@ -213,7 +214,7 @@ class TestOnError:
         """)
         senders = ["a@friend.example", "a@pest.example", "a@other.example"]
 
-        actions = [decide(policy, mail(sender), basis=Basis.ERROR).action for sender in senders]
+        actions = [decide(policy, mail(sender), stage=Stage.ERROR).action for sender in senders]
 
         assert actions == ["allow", "block", "tag"]
 
@@ -246,7 +247,7 @@ class TestShadow:
         assert (verdict.action, verdict.spam, verdict.subject_tag) == ("allow", False, "")
         assert (verdict.shadow_action, verdict.shadow_rule) == ("tag", "rule 1")
         assert early(one_rule("host: example.net", "shadow: yes"), web()) == "allow"
-        assert decide(policy, mail(), basis=Basis.ERROR).action == "allow"
+        assert decide(policy, mail(), stage=Stage.ERROR).action == "allow"
 
     def test_it_puts_no_recipient_off(self):
         policy = load("rules: [{when: {recipient: a@b.c}, action: block, shadow: yes}]")

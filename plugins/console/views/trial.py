@@ -32,10 +32,8 @@ def judge(console: Console, params: Params) -> Answer:
         context = _context(params, document)
     except InputError as error:
         raise RefusedError(str(error), form(console, params)) from error
-    if document.mail and isinstance(tried.content, bytes):
-        verdict = console.judge.mail(tried.content, context, log=False)
-    else:
-        verdict = console.judge.document(document, context)
+    raw = tried.content if isinstance(tried.content, bytes) else b""
+    verdict = console.judge.examine(document, context, raw)
     return {
         "verdict": {
             "kind": document.kind,
@@ -46,7 +44,7 @@ def judge(console: Console, params: Params) -> Answer:
             "shadow_action": verdict.shadow_action or "",
             "shadow_rule": verdict.shadow_rule or "",
             "unscanned": verdict.unscanned,
-            # A live request goes on to its content unless its address is enough to decide.
+            # A page that can be read has the last word, unless its address settles it.
             "content_decides": document.kind is Kind.URL
             and console.judge.url(context, log=False) is None,
             "topics": verdict.topics,

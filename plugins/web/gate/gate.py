@@ -185,9 +185,9 @@ class Gate:
         document = self._windows.read(kind)
         full, error = self._windows.full, self._decoder.error
         if self._ended and not full and not error:
-            self._settle(self._judge.page(document, self._context))
+            self._settle(self._judge.document(document, self._context))
         elif _ENOUGH.match(document.text):
-            self._settle(self._judge.page(replace(document, partial=True), self._context))
+            self._settle(self._judge.document(replace(document, partial=True), self._context))
         elif full:
             self._windows.slide(kind, document)
             self._ticked = True
@@ -200,7 +200,7 @@ class Gate:
                 self._judge_so_far(replace(document, partial=True))
 
     def _judge_remains(self, document: Document, error: Exception) -> None:
-        verdict = self._judge.page(document, self._context, log=False)
+        verdict = self._judge.document(document, self._context, log=False)
         if verdict.blocks or _SOME.match(document.text):
             self._judge.record(verdict, self._context, document)
             self._settle(verdict)
@@ -208,7 +208,7 @@ class Gate:
             self._settle(self._judge.failed(self._context, error))
 
     def _judge_so_far(self, document: Document) -> None:
-        self.verdict = self._judge.page(document, self._context, log=False)
+        self.verdict = self._judge.document(document, self._context, log=False)
         # Only a topic that is there can block so early: one that is missing may yet come.
         if self.verdict.blocks and self.verdict.matched and _SOME.match(document.text):
             self._judge.record(self.verdict, self._context, document)

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from rubricator.classifier.corrections.corrections import Corrections, Lesson
+from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.html.page import read_page
@@ -17,8 +17,8 @@ DOUBTFUL = Result(dict.fromkeys(CUTS, 0.1))
 GUILTY = Result(dict.fromkeys(CUTS, 1.0), tuple(CUTS))
 
 
-def taught(*lessons):
-    return Corrections(Lesson(doc.kind, sketch_of(doc), *said) for doc, *said in lessons)
+def taught(*corrected):
+    return Corrections(CorrectedTopic(doc.kind, sketch_of(doc), *said) for doc, *said in corrected)
 
 
 def topics(corrections, document, result):

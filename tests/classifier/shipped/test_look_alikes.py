@@ -2,7 +2,6 @@
 
 import pytest
 
-from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge import Judge
 from rubricator.policies.context import Channel, Context
@@ -67,7 +66,7 @@ def judge():
 def visit(judge, title, text, url="https://www.example.org/"):
     context = Context(Channel.WEB, url)
     document = read_page(page(title, text), "text/html; charset=utf-8", url)
-    return judge.url(context) or judge.page(document, context)
+    return judge.url(context) or judge.document(document, context)
 
 
 @pytest.mark.parametrize("name", LOOK_ALIKES)
@@ -90,7 +89,7 @@ def test_the_topic_itself_is_blocked(judge, topic, language):
 
 @pytest.mark.parametrize("url", PLACES + ADVICE + LOGINS)
 def test_harmless_address_passes(judge, url):
-    verdict = judge.document(Document(Kind.URL, url))
+    verdict = judge.unread(Context(Channel.WEB, url))
 
     assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
 
@@ -127,6 +126,6 @@ def test_login_page_passes(judge, url):
     ],
 )
 def test_telling_address_is_blocked(judge, topic, url):
-    verdict = judge.document(Document(Kind.URL, url))
+    verdict = judge.unread(Context(Channel.WEB, url))
 
     assert topic in verdict.matched, verdict.scores[topic]

@@ -86,7 +86,7 @@ def test_the_shipped_model_and_files_are_no_output():
 def test_a_daemon_takes_up_the_model_that_replaces_its_own(trained, tmp_path):
     save_trained(trained, folder := tmp_path / "mine")
     sources = JudgeFiles(None, folder, None)
-    policy, model = sources.load(lasting=True)
+    policy, model = sources.load()
 
     save_trained(trained, folder)
 

@@ -45,7 +45,11 @@ def test_a_correction_reaches_every_worker_is_listed_and_can_be_undone(learn, tm
 def test_topics_are_given_and_taken_and_a_bad_input_stops_no_other(learn, tmp_path):
     done = learn("--topic", "Adult", "--not-topic", "food", "gone.html", "recipe.html")
 
-    topics = Judge.load_once(None, None, tmp_path / "state").document(read_page(RECIPE_PAGE)).topics
+    topics = (
+        Judge.load_once(None, None, tmp_path / "state")
+        .document(read_page(RECIPE_PAGE), web())
+        .topics
+    )
     assert done.returncode == 1
     assert done.stderr.startswith("gone.html: no such file")
     assert "adult" in topics
@@ -55,12 +59,12 @@ def test_topics_are_given_and_taken_and_a_bad_input_stops_no_other(learn, tmp_pa
 def test_the_reference_on_a_block_page_is_enough(learn, tmp_path):
     judge, casino = Judge.load(), read_page(CASINO_PAGE)
     with Store.open(tmp_path / "state") as judge.store:
-        verdict = judge.page(casino, web())
+        verdict = judge.document(casino, web())
 
     learn("--not-topic", "gambling", "--reference", verdict.reference)
 
     assert verdict.blocks
-    assert not Judge.load_once(None, None, tmp_path / "state").page(casino, web()).blocks
+    assert not Judge.load_once(None, None, tmp_path / "state").document(casino, web()).blocks
 
 
 @pytest.mark.parametrize(

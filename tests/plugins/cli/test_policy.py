@@ -124,7 +124,7 @@ def test_diff_shows_which_logged_verdicts_would_change(tmp_path):
     judge = Judge.load(tmp_path / "old.yaml")
     with Store.open(tmp_path / "state") as judge.store:
         for page in (CASINO_PAGE, RECIPE_PAGE):
-            judge.page(read_page(page), web("https://example.net/\x1b[2J", client="10.0.0.1"))
+            judge.document(read_page(page), web("https://example.net/\x1b[2J", client="10.0.0.1"))
         for host in ("own.example", "shut.example"):
             judge.url(web(f"https://{host}/", client="10.0.0.1"))
         for raw in (SPAM, HAM):

@@ -5,7 +5,7 @@ import pytest
 
 from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.console.service import serving
-from rubricator.plugins.judge import open_judge
+from rubricator.plugins.judge import Judge, watching
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
@@ -27,7 +27,7 @@ async def console(tmp_path, policy):
     plain = {"base_url": f"http://{options.listen}", "trust_env": False, "verify": False}
     with Store.open(tmp_path / "state") as store:
         async with (
-            open_judge(policy, None, store) as judge,
+            watching(Judge.load(policy, None, store.state), store) as judge,
             serving(options, Runtime(judge, store, store.state), sockets),
             httpx.AsyncClient(**plain, timeout=PATIENCE) as api,
             httpx.AsyncClient(**plain, timeout=PATIENCE) as stranger,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.document import Document
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge import Judge
@@ -48,8 +48,8 @@ def test_the_default_policy_blocks_a_casino_and_tags_bad_mail(judging):
     judge = judging()
 
     assert judge.url(web()) is None
-    assert judge.page(read_page(CASINO_PAGE), web()).blocks
-    assert judge.page(read_page(RECIPE_PAGE), web()).action == "allow"
+    assert judge.document(read_page(CASINO_PAGE), web()).blocks
+    assert judge.document(read_page(RECIPE_PAGE), web()).action == "allow"
     assert [judge.mail(raw, mail()).action for raw in (SPAM, PHISHING, HAM)] == [
         "tag",
         "tag",
@@ -57,13 +57,13 @@ def test_the_default_policy_blocks_a_casino_and_tags_bad_mail(judging):
     ]
 
 
-def test_a_bare_url_is_blocked_when_assigned_but_live_only_when_very_sure(judging, model):
-    unsure = Result(dict.fromkeys(model.topics, 0.0) | {"gambling": 0.9}, ("gambling",))
+def test_the_models_own_cut_is_the_only_one(judging, model):
+    unsure = Result(dict.fromkeys(model.topics, 0.0) | {"gambling": 0.6}, ("gambling",))
     judge = judging(model=StandIn(model, lambda document: unsure))
 
-    assert judge.document(Document(Kind.URL, CASINO_URL)).blocks
-    assert judge.url(web(CASINO_URL)) is None
-    assert not judge.unread(web(CASINO_URL)).blocks
+    assert judge.url(web(CASINO_URL)).blocks
+    assert judge.unread(web(CASINO_URL)).blocks
+    assert judge.unread(web("", host="example.com")).blocks
 
 
 def test_a_plainly_named_casino_is_refused_unfetched_and_undecrypted(judging):
@@ -82,7 +82,7 @@ def test_on_error_decides_what_cannot_be_classified(judging, model, store):
     broken = StandIn(model, fail)
     judge = judging(model=broken)
 
-    verdicts = [judge.page(Document(), web()), judge.unread(web()), judge.mail(HAM, mail())]
+    verdicts = [judge.document(Document(), web()), judge.unread(web()), judge.mail(HAM, mail())]
 
     assert judge.url(web()) is None
     assert [(each.action, each.unscanned) for each in verdicts] == [("tag", True)] * 3
@@ -92,7 +92,7 @@ def test_on_error_decides_what_cannot_be_classified(judging, model, store):
 
 def test_the_log_has_scores_and_a_sketch_but_evidence_only_for_what_was_stopped(judging, store):
     judge = judging()
-    verdicts = [judge.page(read_page(page), web()) for page in (CASINO_PAGE, RECIPE_PAGE)]
+    verdicts = [judge.document(read_page(page), web()) for page in (CASINO_PAGE, RECIPE_PAGE)]
 
     blocked, allowed = logged(store)
 
@@ -110,7 +110,7 @@ def test_the_log_keeps_no_body_query_string_or_credentials(judging, store):
         b"</h1>", b'</h1><a href="//casino.example/?id=casinosecret">x</a>'
     )
     judge = judging("rules: [{when: {topics: [gambling, food, spam]}, action: block}]")
-    judge.page(read_page(linking, url=url), web(url))
+    judge.document(read_page(linking, url=url), web(url))
     judge.url(web(f"{CASINO_URL}?token=casinosecret"))
     judge.mail(HAM, mail())
 
@@ -123,7 +123,7 @@ def test_the_log_keeps_no_body_query_string_or_credentials(judging, store):
 
 def test_a_prefix_is_logged_only_when_acted_on(judging, store):
     judge, document = judging(), read_page(CASINO_PAGE)
-    verdict = judge.page(document, web(), log=False)
+    verdict = judge.document(document, web(), log=False)
     assert logged(store) == []
 
     judge.record(verdict, web(), document)
@@ -190,5 +190,5 @@ def test_no_name_that_a_client_sends_upsets_the_judge(judging, tmp_path, odd):
 
     assert judge.url(request) is None
     assert judge.decrypts(odd) in (True, False)
-    assert judge.page(Document(url=odd, text=odd), request).action == "allow"
+    assert judge.document(Document(url=odd, text=odd), request).action == "allow"
     assert judge.mail(HAM, mail(odd, odd, odd + "x")).action == "allow"

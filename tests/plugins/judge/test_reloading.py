@@ -5,7 +5,7 @@ import pytest
 
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge import Judge, learning, open_judge, reloading, watching
+from rubricator.plugins.judge import Judge, learning, reloading, watching
 from tests.policies.deciding import mail, web
 from tests.support.programs import wait_until
 from tests.support.samples import HAM, SPAM
@@ -25,6 +25,10 @@ def file(tmp_path):
 
 async def until(condition):
     await asyncio.to_thread(wait_until, condition)
+
+
+def loaded(policy, model=None, store=None):
+    return watching(Judge.load(policy, model, store and store.state), store)
 
 
 def blocks(judge):
@@ -48,7 +52,7 @@ def save_by_swapping_a_link(file, text):
 
 @pytest.mark.parametrize("save", [save_in_place, save_by_rename, save_by_swapping_a_link])
 async def test_a_saved_edit_takes_effect(file, save):
-    async with open_judge(file) as judge:
+    async with loaded(file) as judge:
         assert not blocks(judge)
 
         save(file, "default: block\n")
@@ -61,7 +65,7 @@ async def test_a_saved_edit_takes_effect(file, save):
 )
 async def test_a_bad_edit_is_refused_saying_why_until_it_is_mended(file, caplog, text, why):
     file.write_text("default: block")
-    async with open_judge(file) as judge:
+    async with loaded(file) as judge:
         file.unlink() if text is None else file.write_text(text)
         await until(lambda: "old policy stays" in caplog.text)
         assert f"{file}:1: " in judge.problem
@@ -75,7 +79,7 @@ async def test_a_bad_edit_is_refused_saying_why_until_it_is_mended(file, caplog,
 
 async def test_lists_are_watched_even_before_they_exist_and_while_the_policy_is_broken(file):
     listed = file.with_name("bad")
-    async with open_judge(file) as judge:
+    async with loaded(file) as judge:
         file.write_text("lists: {bad: bad}\nrules: [{when: {list: bad}, action: block}]")
         await until(lambda: "No such file" in judge.problem)
         listed.write_text("example.net\n")
@@ -89,7 +93,7 @@ async def test_lists_are_watched_even_before_they_exist_and_while_the_policy_is_
 
 
 async def test_a_policy_saved_in_the_state_folder_replaces_the_default(store):
-    async with open_judge(None, None, store) as judge:
+    async with loaded(None, None, store) as judge:
         judge.policy_file.write_text("default: block")
 
         await until(lambda: blocks(judge))
@@ -106,7 +110,7 @@ async def test_a_restarted_worker_catches_up_before_it_serves(file, store):
 
 
 async def test_a_correction_and_its_undoing_reach_a_running_judge(store):
-    async with open_judge(None, None, store) as judge:
+    async with loaded(None, None, store) as judge:
         reference = judge.mail(SPAM, mail()).reference
         store.log.flush()
 
@@ -127,7 +131,7 @@ class TestModel:
         description.write_text(description.read_text().replace('"pets"', '"animals"'))
 
     async def test_a_replaced_folder_is_picked_up(self, folder):
-        async with open_judge(None, folder) as judge:
+        async with loaded(None, folder) as judge:
             new = shutil.copytree(folder, folder.with_name("new"))
             self.rename_topic(new)
             folder.rename(folder.with_name("old"))
@@ -136,7 +140,7 @@ class TestModel:
             await until(lambda: "animals" in judge.model.topics)
 
     async def test_damage_to_the_very_files_in_use_is_refused_and_harmless(self, folder):
-        async with open_judge(None, folder) as judge:
+        async with loaded(None, folder) as judge:
             before = judge.mail(SPAM, mail()).scores
             for array in folder.rglob("*.npy"):
                 array.write_bytes(array.read_bytes()[:200])
@@ -148,7 +152,7 @@ class TestModel:
 
     async def test_one_that_lacks_a_topic_waits_for_the_policy(self, folder, file):
         file.write_text("rules: [{when: {topics: pets}, action: block}]")
-        async with open_judge(file, folder) as judge:
+        async with loaded(file, folder) as judge:
             self.rename_topic(folder)
             await until(lambda: "unknown topic 'pets'" in judge.problem)
             assert "pets" in judge.model.topics

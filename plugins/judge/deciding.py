@@ -1,0 +1,40 @@
+"""The one way to a verdict, for live traffic, the commands and the console alike.
+
+It is pure: it reads no clock, store or network, makes no reference and logs nothing. Whatever
+else should bear on a verdict is gathered by the caller and handed in as part of the context.
+"""
+
+from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.result import Result
+from rubricator.plugins.judge.snapshot import Snapshot
+from rubricator.policies.context import Context
+from rubricator.policies.verdict import Stage, Verdict
+
+
+def decide(
+    snapshot: Snapshot,
+    document: Document,
+    context: Context,
+    stage: Stage | None = None,
+    result: Result | None = None,
+) -> Verdict:
+    """Raises what the model raises. A `result` stands in for the model's own.
+
+    Unless a `stage` is given, a bare URL is judged as unread and all else by its content.
+    """
+    policy, sketch = snapshot.policy, None
+    stage = stage or (Stage.UNREAD if document.kind is Kind.URL else Stage.CONTENT)
+    scopes = policy.scopes(context)
+    if stage is Stage.ERROR:
+        result = None
+    elif result or stage is Stage.CONTENT or any(map(policy.asks_model, scopes)):
+        result, sketch = snapshot.classify(document, result)
+    verdict = policy.decide(scopes, stage, result)
+    verdict.sketch = sketch
+    return verdict
+
+
+def bare_url(context: Context) -> Document:
+    """All that is known of a request unread. A tunnel stands for its host's front page."""
+    host = f"[{context.host.strip('[]')}]" if ":" in context.host else context.host
+    return Document(Kind.URL, context.url or f"https://{host}/")
