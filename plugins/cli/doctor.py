@@ -9,10 +9,10 @@ from rubricator.plugins.settings.loading import RawSettings
 
 def doctor(raw: RawSettings) -> None:
     plan = make_plan("serve", raw)
-    from rubricator.plugins.daemon.checkup import examine
+    from rubricator.plugins.daemon.checks import run_checks
 
     healthy = True
-    for finding in examine(plan):
+    for finding in run_checks(plan):
         healthy &= finding.healthy
         mark = typer.style("ok  ", "green") if finding.healthy else typer.style("FAIL", "red")
         text = finding.text.replace("\n", "\n" + " " * 21)

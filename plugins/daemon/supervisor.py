@@ -1,7 +1,7 @@
 """Keeps worker processes running. The parent handles no traffic, so little can bring it down.
 
 A worker that fails at the first start fails the daemon. One that dies later is replaced, more
-slowly each time that it dies young. Workers end when their parent does, however that happens.
+slowly each time that it dies early. Workers end when their parent does, however that happens.
 """
 
 import logging
@@ -48,7 +48,7 @@ class Supervisor:
         self._slots = [_Slot(number) for number in range(count)]
         self._stop_asked, self._ask_stop = os.pipe()
         # Only the parent keeps the writing end, so reading returns when the parent is gone.
-        self._lifeline, self._parent_end = os.pipe()
+        self._parent_alive, self._parent_end = os.pipe()
 
     def start(self) -> None:
         """Return once every worker serves."""
@@ -73,7 +73,7 @@ class Supervisor:
                     log.error("%s", problem)
             for slot in self._slots:
                 if slot.process and slot.process.sentinel in events:
-                    _bury(slot, slot.process)
+                    _schedule_restart(slot, slot.process)
                 elif not slot.process and slot.start <= time.monotonic():
                     reports += self._restart(slot)
 
@@ -113,7 +113,7 @@ class Supervisor:
 
     def _run(self, number: int, report: Connection) -> None:
         os.close(self._parent_end)
-        threading.Thread(target=self._follow_parent, daemon=True).start()
+        threading.Thread(target=self._end_with_parent, daemon=True).start()
 
         def ready() -> None:
             with report:
@@ -127,8 +127,8 @@ class Supervisor:
             report.send(str(error))
             sys.exit(1)
 
-    def _follow_parent(self) -> None:
-        os.read(self._lifeline, 1)
+    def _end_with_parent(self) -> None:
+        os.read(self._parent_alive, 1)
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(GRACE)
         os._exit(1)
@@ -143,11 +143,11 @@ def _read_report(report: Connection) -> str:
             return "a worker ended before it was ready."
 
 
-def _bury(slot: _Slot, process: BaseProcess) -> None:
+def _schedule_restart(slot: _Slot, process: BaseProcess) -> None:
     process.join()
     now, status = time.monotonic(), process.exitcode or 0
-    young = now - slot.start < STEADY_RUN
-    slot.pause = min(max(2 * slot.pause, FIRST_PAUSE), LONGEST_PAUSE) if young else 0.0
+    short_lived = now - slot.start < STEADY_RUN
+    slot.pause = min(max(2 * slot.pause, FIRST_PAUSE), LONGEST_PAUSE) if short_lived else 0.0
     cause = f"signal {-status}" if status < 0 else f"status {status}"
     log.error("%s ended with %s; restarting it in %.1f s", process.name, cause, slot.pause)
     process.close()

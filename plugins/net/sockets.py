@@ -38,7 +38,9 @@ def listen_for_workers(address: Address, workers: int) -> list[list[socket.socke
     try:
         with ExitStack() as opened:
             first = [_bind_unix(address.path, opened)] if address.path else _bind(address, opened)
-            groups = [first] + [[_twin(each, opened) for each in first] for _ in range(copies - 1)]
+            groups = [first] + [
+                [_share_port(each, opened) for each in first] for _ in range(copies - 1)
+            ]
             for group in groups:
                 for each in group:
                     each.listen(BACKLOG)
@@ -54,17 +56,6 @@ def listen_for_workers(address: Address, workers: int) -> list[list[socket.socke
 def bound_address(listener: socket.socket) -> Address:
     name = listener.getsockname()
     return Address(path=name) if listener.family == socket.AF_UNIX else Address(*name[:2])
-
-
-def connect(address: Address, timeout: float) -> socket.socket:
-    if not address.path:
-        return socket.create_connection((address.host, address.port), timeout)
-    with ExitStack() as opened:
-        client = opened.enter_context(socket.socket(socket.AF_UNIX))
-        client.settimeout(timeout)
-        client.connect(address.path)
-        opened.pop_all()
-    return client
 
 
 def _bind(address: Address, opened: ExitStack) -> list[socket.socket]:
@@ -95,19 +86,21 @@ def _tcp_socket(family: socket.AddressFamily, opened: ExitStack) -> socket.socke
     return listener
 
 
-def _twin(original: socket.socket, opened: ExitStack) -> socket.socket:
+def _share_port(original: socket.socket, opened: ExitStack) -> socket.socket:
     # The original was bound without SO_REUSEPORT, so that it could not join another daemon's port.
-    twin = _tcp_socket(original.family, opened)
-    for each in (original, twin):
+    sharer = _tcp_socket(original.family, opened)
+    for each in (original, sharer):
         each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-    twin.bind(original.getsockname())
-    return twin
+    sharer.bind(original.getsockname())
+    return sharer
 
 
 def _bind_unix(path: str, opened: ExitStack) -> socket.socket:
     if Path(path).is_socket():
         try:
-            connect(Address(path=path), timeout=1).close()
+            with socket.socket(socket.AF_UNIX) as probe:
+                probe.settimeout(1)
+                probe.connect(path)
         except ConnectionRefusedError:
             Path(path).unlink()  # Left by a daemon that has ended.
     listener = opened.enter_context(socket.socket(socket.AF_UNIX))

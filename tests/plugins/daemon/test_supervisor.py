@@ -12,6 +12,19 @@ from tests.support.command import Daemon
 from tests.support.programs import PATIENCE, port_is_open, wait_until
 from tests.support.samples import HAM
 
+#: Logs who reads or writes each of numba's cache files, of which there is one per signature.
+LOG_CACHED_CODE = r"""
+import os, re, sys
+
+log = os.open(os.environ["OPENED"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+def note(event, arguments):
+    if event == "open" and (code := re.search(r"[^/]+\.nbc", str(arguments[0]))):
+        os.write(log, f"{os.getpid()} {code[0]}\n".encode())
+
+sys.addaudithook(note)
+"""
+
 
 @pytest.fixture(scope="module")
 def state(tmp_path_factory):
@@ -44,12 +57,26 @@ def test_mail_worker_loads_neither_the_proxy_nor_training_libraries(daemon):
 
 
 def test_first_start_keeps_the_compiler_out_of_the_daemons_memory(tmp_path):
-    empty_cache = {"NUMBA_CACHE_DIR": tmp_path / "cache"}
-    with Daemon("smtp", "--listen", "127.0.0.1:0", "--state", tmp_path, env=empty_cache) as daemon:
+    # The first process to look for a function's cached code is the one that would compile it.
+    (tmp_path / "sitecustomize.py").write_text(LOG_CACHED_CODE)
+    log = tmp_path / "opened"
+    environment = {"PYTHONPATH": tmp_path, "OPENED": log}
+    with Daemon("smtp", "--listen", "127.0.0.1:0", "--state", tmp_path, env=environment) as daemon:
         resident = {each.path: each.rss for each in psutil.Process(daemon.pid).memory_maps()}
-    [llvm] = [size for path, size in resident.items() if "libllvmlite" in path]
-    assert llvm < 30e6
+        lasting = {daemon.pid, *daemon.workers()}
+
+    first_user = {}
+    for pid, code in (line.split() for line in log.read_text().splitlines()):
+        first_user.setdefault(code, int(pid))
+    assert len(first_user) > 10
+    assert [code for code, pid in first_user.items() if pid in lasting] == []
     assert not any("scipy/linalg" in path for path in resident)
+
+
+def test_the_compilers_library_is_unmapped_once_the_code_is_loaded(daemon):
+    mapped = psutil.Process(daemon.pid).memory_maps()
+    [llvm] = [each for each in mapped if "libllvmlite" in each.path]
+    assert llvm.rss < 30e6 < llvm.size
 
 
 def test_open_file_limit_is_as_high_as_allowed(daemon):

@@ -4,7 +4,7 @@ import pytest
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.net.address import Address
-from rubricator.plugins.net.sockets import bound_address, connect, listen, listen_for_workers
+from rubricator.plugins.net.sockets import bound_address, listen, listen_for_workers
 
 
 def test_second_daemon_cannot_join_a_port_that_workers_share():
@@ -17,7 +17,7 @@ def test_second_daemon_cannot_join_a_port_that_workers_share():
 
 def test_accepted_connections_are_ones_that_asyncio_sends_on_without_delay():
     [listener] = listen(Address("127.0.0.1", 0))
-    with listener, connect(bound_address(listener), 5):
+    with listener, socket.create_connection(listener.getsockname(), 5):
         listener.settimeout(5)
         with listener.accept()[0] as accepted:
             assert accepted.proto == socket.IPPROTO_TCP
@@ -27,7 +27,8 @@ def test_unix_socket_is_taken_over_only_once_its_daemon_has_ended(tmp_path):
     address = Address(path=str(tmp_path / "s"))
     with listen(address)[0], pytest.raises(RubricatorError, match="already in use"):
         listen(address)
-    with listen(address)[0], connect(address, 5) as client:
+    with listen(address)[0], socket.socket(socket.AF_UNIX) as client:
+        client.connect(address.path)
         assert client.getpeername() == address.path
 
 

@@ -6,7 +6,6 @@ import shutil
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,42 +35,42 @@ class Finding:
     text: str
 
 
-def examine(plan: Plan) -> Iterator[Finding]:
-    model = _finding("model", partial(_model, plan))
+def run_checks(plan: Plan) -> Iterator[Finding]:
+    model = _finding("model", _check_model, plan)
     yield model
     if model.healthy:
-        yield _finding("policy", partial(_policy, plan))
-    state = _finding("state", partial(_state, plan.settings.state))
+        yield _finding("policy", _check_policy, plan)
+    state = _finding("state", _check_state, plan.settings.state)
     yield state
     for name, options in plan.front_ends.items():
-        yield _finding(f"{name} port", partial(_port, options.listen, plan.settings.state))
-        yield from _files(name, options)
+        yield _finding(f"{name} port", _check_port, options.listen, plan.settings.state)
+        yield from _check_files(name, options)
     if not state.healthy:
         return  # The other checks open files there, and might leave some with the wrong owner.
-    yield _finding("database", partial(_database, plan))
+    yield _finding("database", _check_database, plan)
     if "smtp" in plan.front_ends or plan.mail.relay:
-        yield _finding("relay", partial(_relay, plan))
+        yield _finding("relay", _check_relay, plan)
     if "proxy" in plan.front_ends and plan.front_ends["proxy"].decrypt:
-        yield _finding("CA", partial(_authority, plan.settings.state))
+        yield _finding("CA", _check_ca, plan.settings.state)
 
 
-def _finding(subject: str, look: Callable[[], str]) -> Finding:
+def _finding(subject: str, run: Callable[..., str], *arguments: object) -> Finding:
     try:
-        return Finding(subject, True, look())
+        return Finding(subject, True, run(*arguments))
     except RubricatorError as error:
         return Finding(subject, False, str(error))
     except OSError as error:
         return Finding(subject, False, f"{error}. Check the path and who may read it.")
 
 
-def _model(plan: Plan) -> str:
+def _check_model(plan: Plan) -> str:
     folder = plan.settings.model or SHIPPED
     model = Model.load(folder)
     model.warm_up()
     return f"{len(model.topics)} topics, in {folder}"
 
 
-def _policy(plan: Plan) -> str:
+def _check_policy(plan: Plan) -> str:
     settings = plan.settings
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
     report = check(judge.policy, lambda: judge.model)
@@ -80,7 +79,7 @@ def _policy(plan: Plan) -> str:
     return "\n".join(map(str, [judge.policy.path or "the built-in default", *report.warnings]))
 
 
-def _state(folder: Path) -> str:
+def _check_state(folder: Path) -> str:
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     facts = nearest.stat()
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
@@ -103,7 +102,7 @@ def _state(folder: Path) -> str:
     return f"{folder}, with {free:,} MB free"
 
 
-def _port(address: Address, state: Path) -> str:
+def _check_port(address: Address, state: Path) -> str:
     if is_claimed(state, address):
         return f"Rubricator is listening on {address}"
     for each in listen(address):
@@ -113,10 +112,10 @@ def _port(address: Address, state: Path) -> str:
     return f"{address} is free"
 
 
-def _files(name: str, options: Any) -> Iterator[Finding]:
+def _check_files(name: str, options: Any) -> Iterator[Finding]:
     """Load the certificates, token or passwords that a front end is given, as its start would."""
     if name == "smtp":
-        # A start would create the Maildir. `_relay` checks it.
+        # A start would create the Maildir. `_check_relay` checks it.
         options = options.model_copy(update={"maildir": None})
     paths = [str(value) for value in dict(options).values() if isinstance(value, Path)]
 
@@ -129,7 +128,7 @@ def _files(name: str, options: Any) -> Iterator[Finding]:
         yield _finding(f"{name} files", load)
 
 
-def _database(plan: Plan) -> str:
+def _check_database(plan: Plan) -> str:
     settings = plan.settings
     if not settings.state.exists() and not settings.database:
         return f"SQLite; it {_MADE_LATER}"
@@ -138,7 +137,7 @@ def _database(plan: Plan) -> str:
     return "the shared database answers" if settings.database else "SQLite, in the state folder"
 
 
-def _relay(plan: Plan) -> str:
+def _check_relay(plan: Plan) -> str:
     state, mail = plan.settings.state, plan.mail
     destination = f"mail goes to {mail.destination(state)}"
     if not (mail.relay or mail.maildir or state.exists()):
@@ -154,7 +153,7 @@ def _relay(plan: Plan) -> str:
     return destination
 
 
-def _authority(state: Path) -> str:
+def _check_ca(state: Path) -> str:
     from rubricator.plugins.web.proxy import authority
 
     if not any(authority.folder(state).glob("*.pem")):
