@@ -16,7 +16,7 @@ from rubricator.classifier.corrections.corrections import warm_up as warm_up_cor
 from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.daemon.compiling import announce_compiling
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.daemon.memory import give_back_large_blocks, rehearse, release_compiler
+from rubricator.plugins.daemon.memory import give_back_large_blocks, run_in_child, unmap_compiler
 from rubricator.plugins.daemon.plan import Plan
 from rubricator.plugins.daemon.supervisor import Supervisor
 from rubricator.plugins.daemon.worker import Listeners, serve
@@ -39,7 +39,7 @@ def run_daemon(plan: Plan) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("rubricator").setLevel(logging.INFO)
     announce_compiling(log.info)
-    # Until the supervisor takes over. An orderly exit also ends the rehearsal.
+    # Until the supervisor takes over. An orderly exit also ends `run_in_child`.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _raise_open_file_limit()
     listeners = _bind(plan)
@@ -93,7 +93,7 @@ def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
 def _prepare(plan: Plan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
-    rehearse(warm_up_corrections)  # Loading the judge runs it.
+    run_in_child(warm_up_corrections)  # Loading the judge runs it.
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
     for name, options in plan.front_ends.items():
         if prepare := getattr(FRONT_ENDS[name].service, "prepare", None):
@@ -107,9 +107,9 @@ def _prepare(plan: Plan) -> Judge:
         with Store.open(settings.state, settings.database, plan.store) as store:
             store.check()
 
-    rehearse(warm_up, check_store)
+    run_in_child(warm_up, check_store)
     warm_up()
-    release_compiler()
+    unmap_compiler()
     try:
         check_store()
     except UnavailableError as error:

@@ -19,14 +19,14 @@ _M_MMAP_THRESHOLD = -3
 
 
 def give_back_large_blocks() -> None:
-    """After one large message glibc would raise these by itself, and then keep about 170 MB."""
+    """Fix glibc's thresholds. After one large message it would raise them, and keep 170 MB."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         mallopt(_M_TRIM_THRESHOLD, 4 << 20)
 
 
-def rehearse(*steps: Callable[[], object]) -> None:
-    """Run steps in a passing process, so that what they leave on disk is there for the real run.
+def run_in_child(*steps: Callable[[], object]) -> None:
+    """Run steps in a short-lived process, so that the real run finds their results on disk.
 
     Compiling and migrating take about 100 MB, which a process never gives back.
     """
@@ -41,7 +41,7 @@ def rehearse(*steps: Callable[[], object]) -> None:
     process.join()
 
 
-def release_compiler() -> None:
+def unmap_compiler() -> None:
     """Unmap the 70 MB of LLVM that loading compiled code touched. Using it again maps it back."""
     with suppress(OSError):  # Only Linux has this file.
         for start, end, changed in _COMPILER_MAPPING.findall(Path("/proc/self/smaps").read_bytes()):

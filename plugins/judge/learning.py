@@ -8,8 +8,8 @@ from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Sketch
+from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store
-from rubricator.plugins.store.options import FILE_NAME
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.policies.context import Channel
 from rubricator.policies.normalise import public_part
@@ -86,7 +86,7 @@ def load_corrections(store: Store) -> Corrections:
 
 def stored_corrections(state: Path, database: str | None) -> Corrections:
     """For a single command. Where there is no database it makes none, nor waits for SQLAlchemy."""
-    if not database and not (state / FILE_NAME).exists():
+    if not database and not (state / DATABASE_FILE).exists():
         return Corrections()
     with Store.open(state, database) as store:
         return load_corrections(store)

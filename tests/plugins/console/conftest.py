@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from rubricator.plugins.console.options import ConsoleOptions
 from rubricator.plugins.console.service import serving
 from rubricator.plugins.judge import Judge, watching
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.web import ConsoleOptions
 from rubricator.plugins.store import Store
 from tests.support.programs import PATIENCE
 
@@ -23,7 +23,7 @@ def policy():
 async def console(tmp_path, policy):
     """A console on a real socket. `api` sends the token; `stranger` has none."""
     sockets = listen(Address("127.0.0.1", 0))
-    options = ConsoleOptions(bound_address(sockets[0]), hosts=("Filter.example.org",))
+    options = ConsoleOptions(listen=bound_address(sockets[0]), hosts=("Filter.example.org",))
     plain = {"base_url": f"http://{options.listen}", "trust_env": False, "verify": False}
     with Store.open(tmp_path / "state") as store:
         async with (
