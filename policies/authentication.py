@@ -8,6 +8,7 @@ Received header, and take each method's results from the first header that repor
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from rubricator.classifier.reading.mail.addresses import split_address
 from rubricator.classifier.reading.mail.head import REST_OF_FIELD, head_size
 from rubricator.policies.context import Authentication
 from rubricator.policies.normalise import domains_of, plain_host
@@ -75,5 +76,5 @@ def _results(clauses: Iterable[str]) -> Iterator[Authentication]:
 
 def vouches_for(results: Iterable[Authentication], address: str) -> bool:
     """Whether a check passed for the plain address's domain, or for one above it."""
-    domains = set(domains_of(address.rpartition("@")[2]))
+    domains = set(domains_of(split_address(address)[1]))
     return any(found.result == "pass" and found.domain in domains for found in results)

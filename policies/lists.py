@@ -29,7 +29,7 @@ _CATEGORY_FILE = re.compile(r"(domains|urls)(\.\d+)?")
 #: Nearly every line of a large list: a plain name, perhaps after a hosts file's dead-end address.
 _PLAIN_LINE = re.compile(
     r"(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]+(?!localhost|0\.0))?"
-    r"([a-z0-9_-]+(?:\.[a-z0-9_-]+)+)\n"
+    r"((?:[a-z0-9_-]+\.)+[a-z][a-z0-9_-]*|(?:[1-9][0-9]*\.|0\.){3}(?:[1-9][0-9]*|0))\n"
 )
 _COMMENT = re.compile(r"(?:^|\s)[#;!].*")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f]*:\S*")

@@ -13,7 +13,7 @@ from rubricator.policies.normalise import domains_of
 from rubricator.policies.patterns import Network
 
 Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value", contravariant=True)
+Matched = TypeVar("Matched", contravariant=True)
 
 #: Turns what is neither a letter, a digit nor a wildcard into a space.
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("*") else 32 for b in range(256))
@@ -81,17 +81,17 @@ def _words(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_SEPARATORS).split()
 
 
-class Pattern(Protocol[Value]):
+class Pattern(Protocol[Matched]):
     @property
     def text(self) -> str: ...
 
-    def matches(self, value: Value, /) -> bool: ...
+    def matches(self, value: Matched, /) -> bool: ...
 
 
-class PatternMasks(Generic[Value]):
+class PatternMasks(Generic[Matched]):
     """Files each pattern under its rarest whole word, and tries only those whose word occurs."""
 
-    def __init__(self, entries: Iterable[tuple[Pattern[Value], int]]) -> None:
+    def __init__(self, entries: Iterable[tuple[Pattern[Matched], int]]) -> None:
         pairs = list(entries)
         patterns = {pattern.text: pattern for pattern, _ in pairs}
         masks = KeyMasks((pattern.text, bit) for pattern, bit in pairs)
@@ -99,12 +99,12 @@ class PatternMasks(Generic[Value]):
         words = {text: [word for word in _words(text) if b"*" not in word] for text in patterns}
         uses = Counter(word for found in words.values() for word in found)
         self.rules = masks.rules
-        self._by_word: dict[bytes, list[tuple[Pattern[Value], int]]] = defaultdict(list)
+        self._by_word: dict[bytes, list[tuple[Pattern[Matched], int]]] = defaultdict(list)
         for text, pattern in patterns.items():
             rarest = min(words[text], key=lambda word: (uses[word], -len(word)), default=b"")
             self._by_word[rarest].append((pattern, masks.by_key[text]))
 
-    def matching(self, text: str, value: Value) -> int:
+    def matching(self, text: str, value: Matched) -> int:
         """`text` spells out `value`."""
         rules = 0
         if self.rules:

@@ -8,17 +8,16 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from rubricator.classifier.reading.mail.addresses import bare_address, split_address, unquoted
+from rubricator.classifier.reading.urls import PLAIN_HOST, as_written, host_in, parse_url
+
 #: RFC 1035 section 2.3.4.
 MAX_HOST_LENGTH = 253
 
 HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*")
 
-# RFC 3986 appendix B, with the scheme optional and a backslash read as browsers read it.
-_URL = re.compile(
-    r"(?:[a-zA-Z*][a-zA-Z0-9+.-]*://)?(?:[^/\\?#]*@)?"
-    r"(?P<host>\[[^\]/]*\]|[^/\\?#:]*)(?::(?P<port>[^/\\?#]*))?"
-    r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?"
-)
+_PLAIN_HOST = re.compile(PLAIN_HOST)
+_MORE_THAN_A_HOST = re.compile(r"[\s/\\?#@:]")
 
 
 class Location(NamedTuple):
@@ -30,25 +29,18 @@ class Location(NamedTuple):
 
 
 def plain_host(host: str) -> str:
-    """Lower case, punycode, no final dot; an IPv6 address short and without brackets."""
-    if not host.isascii():
-        host = ".".join(map(_punycode, re.split("[.。．｡]", host[-MAX_HOST_LENGTH:])))
+    """As browsers read it, with no final dot. An IPv6 address is short and has no brackets."""
+    if not (_PLAIN_HOST.fullmatch(host) or _MORE_THAN_A_HOST.search(host)):
+        host = host_in(f"http://{host}")
+    return _trimmed(host)
+
+
+def _trimmed(host: str) -> str:
     if ":" in host:
         with suppress(ValueError):
             address = ipaddress.IPv6Address(host.strip("[]"))
             return str(address.ipv4_mapped or address)
     return host.lower().rstrip(".")[-MAX_HOST_LENGTH:]
-
-
-def _punycode(label: str) -> str:
-    import idna  # Its tables take longer to load than most policies do.
-
-    try:
-        label = idna.uts46_remap(label, std3_rules=False)
-    except UnicodeError:
-        return label
-    # Not idna.encode, which refuses names that browsers open, such as those with emoji.
-    return label if label.isascii() else "xn--" + label.encode("punycode").decode()
 
 
 def domains_of(host: str) -> Iterator[str]:
@@ -58,37 +50,31 @@ def domains_of(host: str) -> Iterator[str]:
         host = host.partition(".")[2]
 
 
-def url_parts(url: str) -> re.Match[str]:
-    """The groups `host`, `port`, `path` and `query`, as they were written."""
-    parts = _URL.match(url)
-    assert parts, "every part of the pattern is optional"
-    return parts
-
-
 def host_of(url: str) -> str:
-    return plain_host(url_parts(url)["host"])
+    return _trimmed(host_in(url))
 
 
 def public_part(url: str) -> str:
     """Without credentials, query string and fragment."""
-    return re.sub(r"(?<=//)[^/]*@", "", url[: url_parts(url).end("path")], count=1)
+    parts = as_written(url)
+    return parts.origin + parts.path
 
 
 def locate(url: str) -> Location:
     """Scheme, port, credentials and fragment are dropped; the rest is decoded and lower-cased."""
-    host, path, query = url_parts(url).group("host", "path", "query")
+    _, _, host, _, path, query = parse_url(url)
+    # Servers decode a path before they follow it, and most take two slashes for one.
     if "%" in path or "/." in path or "//" in path or "\\" in path:
         path = posixpath.normpath("/" + unquote(path).replace("\\", "/").lstrip("/"))
-    return Location(
-        plain_host(host), path.rstrip("/").lower(), unquote(query).lower() if query else ""
-    )
+    if query:
+        query = unquote(query).replace(" ", "+").lower()
+    return tuple.__new__(Location, (_trimmed(host), path.rstrip("/").lower(), query))
 
 
 def plain_address(address: str) -> str:
-    local, at, domain = address.strip("<> ").rpartition("@")
-    if not at:
-        return domain.lower()
-    return local.strip('"').lower() + "@" + plain_host(domain)
+    address = unquoted(bare_address(address))
+    local, domain = split_address(address)
+    return f"{local.lower()}@{plain_host(domain)}" if domain else address.lower()
 
 
 def mailboxes(address: str) -> tuple[str, ...]:
@@ -96,5 +82,9 @@ def mailboxes(address: str) -> tuple[str, ...]:
     address = plain_address(address)
     if "+" not in address:
         return (address,)
-    local, _, domain = address.rpartition("@")
+    local, domain = split_address(address)
     return address, f"{local.partition('+')[0]}@{domain}"
+
+
+def url_parts(url: str) -> dict[str, str]:
+    return parse_url(url)._asdict()

@@ -8,14 +8,8 @@ import ipaddress
 import re
 from dataclasses import dataclass
 
-from rubricator.policies.normalise import (
-    HOST,
-    Location,
-    locate,
-    plain_address,
-    plain_host,
-    url_parts,
-)
+from rubricator.classifier.reading.urls import as_written
+from rubricator.policies.normalise import HOST, Location, locate, plain_address, plain_host
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -68,7 +62,7 @@ def parse_url_pattern(text: str) -> UrlPattern:
             f"{text!r} could be a host or a path. Write {text + '/*'!r} for a host, "
             f"or {'*/' + text!r} for a path on any host."
         )
-    if url_parts(text)["port"] is not None:
+    if as_written(text).port:
         raise ValueError(f"{text!r} has a port, but rules hold for every port. Remove it.")
     host, path, query = locate(text)
     if text.startswith("^") or not HOST.fullmatch(host.replace("*", "x")):
@@ -82,12 +76,12 @@ def parse_url_pattern(text: str) -> UrlPattern:
 def parse_host(text: str) -> str:
     if HOST.fullmatch(host := plain_host(text)):
         return host
-    parts = url_parts(text)
-    if parts["path"].strip("/*") or parts["query"]:
+    parts = as_written(text)
+    if parts.path.strip("/*") or parts.query:
         raise ValueError(f"{text!r} is more than a host. Cut it to the host, or use `url`.")
-    if parts["port"] is not None:
+    if parts.port:
         raise ValueError(f"{text!r} has a port, but rules hold for every port. Remove it.")
-    host = plain_host(parts["host"]).removeprefix("*.").removeprefix(".")
+    host = plain_host(parts.host).removeprefix("*.").removeprefix(".")
     if "@" in text or not HOST.fullmatch(host):
         raise ValueError(
             f"{text!r} is not a host name. Write it like example.org, which covers its "

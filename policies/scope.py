@@ -14,7 +14,7 @@ from rubricator.policies.normalise import Location, locate, mailboxes
 from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schedule import minute_of_week
 
-Value = TypeVar("Value")
+Asked = TypeVar("Asked")
 
 #: Clients and addresses whose rules are remembered. Any more are worked out again.
 _REMEMBERED = 4096
@@ -22,7 +22,9 @@ _REMEMBERED = 4096
 
 class ScopeIndex:
     def __init__(self, rules: Sequence[CompiledRule]) -> None:
-        def each(entries: Callable[[CompiledRule], Iterable[Value]]) -> Iterator[tuple[Value, int]]:
+        def each(
+            entries: Callable[[CompiledRule], Iterable[Asked]],
+        ) -> Iterator[tuple[Asked, int]]:
             return ((entry, rule.bit) for rule in rules for entry in entries(rule))
 
         self.channels = KeyMasks(each(lambda rule: rule.channels))

@@ -12,7 +12,6 @@ Of a bare URL:
     fingerprint  8 bytes for the site, 8 for each folder down to the page, 8 for any query string
 """
 
-import re
 import zlib
 from hashlib import blake2b
 from urllib.parse import unquote
@@ -22,6 +21,7 @@ from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.reading.urls import parse_url, unicode_host
 from rubricator.classifier.result import Sketch
 
 DIMENSIONS = 512
@@ -32,7 +32,6 @@ _TEXT_CHARACTERS = {Kind.PAGE: 2048, Kind.MAIL: 4096}
 _TITLE_CHARACTERS = 256
 _LINKS, _LINK_CHARACTERS = 8, 40
 _FOLDERS = 6
-_URL = re.compile(r"(?:[^/?#]*//)?(?:[^/?#]*@)?(?:www\.)?(\[.*?\]|[^/?#:]*)[^/?#]*([^?#]*)([^#]*)")
 
 _SEEN_BITS = 1 << 15
 #: Odd multipliers, one for each min-hash and two to fill the vector registers.
@@ -71,9 +70,10 @@ def places_of(url: str) -> list[bytes]:
 
 
 def _split(url: str) -> tuple[str, str, str]:
-    parts = _URL.match(url.lower())
-    assert parts, "every part of the pattern is optional"
-    return parts[1].rstrip("."), parts[2], parts[3]
+    parts = parse_url(url.lower())
+    # In Unicode, as the proxy and people write it.
+    host = unicode_host(parts.host).removeprefix("www.").rstrip(".")
+    return host, parts.path, parts.query.lower()
 
 
 def _encoded(text: str) -> bytes:

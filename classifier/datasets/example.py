@@ -14,6 +14,7 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.markup import read_markup
 from rubricator.classifier.reading.links import Resolver
 from rubricator.classifier.reading.text import to_utf8
+from rubricator.classifier.reading.urls import host_in
 
 #: Labels that say "none of the topics".
 NO_TOPIC = ("none", "ham", "not-spam", "non-spam", "nonspam")
@@ -102,4 +103,4 @@ def groups_of(examples: Sequence[Example]) -> list[str]:
 def _site(document: Document) -> str:
     if document.mail:
         return document.mail.sender_address
-    return document.url.split("://", 1)[-1].partition("/")[0].lower().removeprefix("www.")[:100]
+    return host_in(document.url).removeprefix("www.")[:100]

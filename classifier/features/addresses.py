@@ -4,8 +4,8 @@ The scheme, `www.` and a closing slash say only who wrote a URL down, so they ar
 On a shared host the name that counts is the tenant's, never the platform's.
 """
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.keys import EMPTY, Ints, extend, find, finish
+from rubricator.classifier.reading.urls import PLAIN_HOST, parse_url, unicode_host
 
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint16]
@@ -27,7 +28,9 @@ LONGEST_PATH = 100
 MOST_GRAMS = 6 * LONGEST_HOST + 4 * LONGEST_PATH + 32
 SHORTEST_GRAM, LONGEST_GRAM, PATH_GRAM = 3, 6, 5
 
-_DOT, _SLASH, _COLON, _HYPHEN, _AT, _QUERY, _FRAGMENT, _BACKSLASH, _W = b"./:-@?#\\w"
+#: What `locate` splits just as the URL parser does, and needs no decoding.
+_is_plain = re.compile(rf"(?:https?://)?{PLAIN_HOST}(?:/[!-$&-\[\]-~]*)?").fullmatch
+_DOT, _SLASH, _COLON, _HYPHEN, _QUERY, _FRAGMENT, _BACKSLASH, _W = b"./:-?#\\w"
 
 
 class Addresses(NamedTuple):
@@ -39,33 +42,19 @@ class Addresses(NamedTuple):
     @classmethod
     def of(cls, urls: Sequence[str]) -> "Addresses":
         plain = [
-            (_decoded(url) if "%" in url or "--" in url else url).lower().encode(errors="replace")
+            url if _is_plain(url) and "/." not in url and "xn--" not in url else _decoded(url)
             for url in urls
         ]
         ends = np.fromiter(accumulate(map(len, plain)), np.int64, len(plain))
-        return cls(np.frombuffer(b"".join(plain), np.uint8), ends)
+        return cls(np.frombuffer("".join(plain).encode("latin-1").lower(), np.uint8), ends)
 
 
 def _decoded(url: str) -> str:
-    scheme, mark, rest = url.partition("://")
-    if not mark or not scheme.isalpha():
-        scheme, mark, rest = "", "", url
-    host, slash, path = rest.partition("/")
-    # Decoding must not turn `bank.example%2f@other.example` into a URL of the bank.
-    user, at, host = host.rpartition("@")
-    labels = unicode_host(unquote(host).lower())
-    return f"{scheme}{mark}{user}{at}{labels}{slash}{unquote(path[: 3 * LONGEST_PATH])}"
-
-
-def unicode_host(host: str) -> str:
-    return ".".join(map(unicode_label, host.split("."))) if "xn--" in host else host
-
-
-def unicode_label(label: str) -> str:
-    if label.startswith("xn--") and len(label) < 64:
-        with suppress(UnicodeError):
-            return label[4:].encode("ascii").decode("punycode")
-    return label
+    """With a character for each byte of its UTF-8."""
+    parts = parse_url(url)
+    page = unquote((parts.path + parts.query)[: 3 * LONGEST_PATH + 1])
+    decoded = f"http://{unicode_host(parts.host.lower())}{page}"
+    return decoded.lower().encode(errors="replace").decode("latin-1")
 
 
 @compiled
@@ -86,15 +75,9 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
     if position + 2 < end and text[position] == _COLON and text[position + 1] == _SLASH:
         start = position + 3
     path = start
-    while path < end and text[path] not in (_SLASH, _QUERY, _FRAGMENT, _BACKSLASH):
-        if text[path] == _AT:
-            start = path + 1
+    while path < end and text[path] not in (_SLASH, _QUERY, _BACKSLASH):
         path += 1
-    stop = start
-    while stop < path and text[stop] != _COLON:
-        stop += 1
-    if stop > start and text[stop - 1] == _DOT:
-        stop -= 1
+    stop = path - 1 if path > start and text[path - 1] == _DOT else path
     triple = stop - start > 4 and text[start] == text[start + 1] == text[start + 2] == _W
     if triple and text[start + 3] == _DOT:
         start += 4

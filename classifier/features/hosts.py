@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubricator.classifier.features.addresses import Codes, host_key, unicode_host
+from rubricator.classifier.features.addresses import Codes, host_key
 from rubricator.classifier.features.keys import KeyTable
+from rubricator.classifier.reading.urls import unicode_host
 
 
 class HostTable(NamedTuple):

@@ -12,6 +12,8 @@ from publicsuffixlist import PublicSuffixList
 from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document, MailFacts
 from rubricator.classifier.features.words import Words
+from rubricator.classifier.reading.mail.addresses import split_address
+from rubricator.classifier.reading.urls import host_in, unicode_host
 
 SIGNS = (
     "a link shows one site and leads to another",
@@ -37,7 +39,6 @@ SIGNS = (
 )
 #: Signs are counted on this many links: more would say the same.
 _MOST_LINKS = 50
-_HOST = re.compile(r"(?:https?://)?(?:[^/?#@]*@)?([^/?#:\s]*)")
 _SHOWN_SITE = re.compile(r"(?:https?://|www\.)([\w.-]+\.[a-z]{2,})")
 _NAMED_SITE = re.compile(r"(?<![\w-])[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|gov|edu|de|ru|uk)\b")
 _NAME_WORD = re.compile(r"[a-z]{3,}")
@@ -64,18 +65,17 @@ def _suffixes() -> PublicSuffixList:
 
 @lru_cache(maxsize=4096)
 def _site(host: str) -> str:
+    """The registered domain."""
+    host = unicode_host(host)
     return str(_suffixes().privatesuffix(host) or host)
 
 
-def _site_of(address: str) -> str:
-    """The registered domain of a URL or a mail address."""
-    match = _HOST.match(address)
-    return _site(match[1][-253:].lower()) if match else ""
+def _site_of(url: str) -> str:
+    return _site(host_in(url)[-253:])
 
 
 def sender_host(mail: MailFacts) -> str:
-    _, at, host = mail.sender_address.rpartition("@")
-    return host if at else ""
+    return split_address(mail.sender_address)[1]
 
 
 def mail_signs(document: Document, words: Words, links: Floats, sender: float) -> Floats:

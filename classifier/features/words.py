@@ -37,6 +37,7 @@ from rubricator.classifier.features.keys import (
     key_of_letters,
     letters_of,
 )
+from rubricator.classifier.reading.urls import parse_url, unicode_host
 
 Letters = NDArray[np.uint32]
 
@@ -143,9 +144,9 @@ def _zones(document: Document) -> tuple[str, ...]:
 
 def _place(url: str) -> str:
     # The query string may hold secrets, and words are logged as evidence.
-    address = url.partition("?")[0].partition("#")[0].split("://", 1)[-1]
-    host, _, path = address.partition("/")
-    return host.rpartition("@")[2].removeprefix("www.").rpartition(".")[0] + " " + unquote(path)
+    parts = parse_url(url)
+    name = unicode_host(parts.host).removeprefix("www.").rpartition(".")[0]
+    return name + " " + unquote(parts.path[1:])
 
 
 @cache

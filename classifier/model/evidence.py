@@ -19,6 +19,7 @@ from rubricator.classifier.features.words import LONGEST_WORD
 from rubricator.classifier.model.analysis import Analysis
 from rubricator.classifier.model.rubric import Encoded, Extra, Rubric
 from rubricator.classifier.model.url_classifier import UrlClassifier
+from rubricator.classifier.reading.urls import parse_url, unicode_host
 from rubricator.classifier.result import Evidence, EvidenceKind
 
 MOST_FOR, MOST_AGAINST = 8, 3
@@ -64,8 +65,8 @@ def url_evidence(classifier: UrlClassifier, url: str, topic: str) -> list[Eviden
 
 def _host_and_path(url: str) -> tuple[str, str]:
     """Without credentials or query string, as evidence is logged."""
-    host, slash, path = url.partition("?")[0].partition("#")[0].split("://", 1)[-1].partition("/")
-    return host.rpartition("@")[2][:253], (slash + path)[:100]
+    parts = parse_url(url)
+    return unicode_host(parts.host)[:253], parts.path[:100] if parts.path != "/" else ""
 
 
 def _text_shares(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rubricator.classifier.reading.urls import PLAIN_HOST, host_in, parse_url, web_link
+
 #: A page's topics show in a few dozen of its links as well as in all of them.
 PAGE_LINKS = 32
 MAX_MAIL_LINKS = 1000
@@ -14,8 +16,9 @@ _WRITTEN = re.compile(
     r"[hHwW](?:[tT][tT][pP][sS]?://|(?<![\w.@/-].)[wW][wW]\.)"
     r"([^\x00-\x20<>\"/?#\u3000-\u303f\uff00-\uff20]+)[^\x00-\x20<>\"\u3000-\u303f\uff00-\uff20]*"
 )
-_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
-_PARTS = re.compile(r"(?i)(https?:)(//[^/?#]*)([^?#]*)")
+_NO_PAGE = re.compile(r"(?i)#|(?!https?:)[a-z][a-z0-9+.-]*:|\Z")
+#: Links that need only be put after the page's scheme, origin or folder, or after nothing.
+_PLAIN_LINK = re.compile(rf"(https?:)?(//){PLAIN_HOST}(?:/|\Z)|(/)(?![/\\])|[\w-][^:\\]*\Z")
 _TRAILING = ".,;:!?'*)]}»”"
 
 
@@ -34,39 +37,30 @@ def split_written_links(text: str) -> tuple[str, list[str]]:
 
 
 class Resolver:
-    """Makes links absolute as a browser would, at a tenth of the cost of `urljoin`."""
+    """Makes the links of one page absolute."""
 
     def __init__(self, url: str, base: str = "") -> None:
-        parts = _PARTS.match((base and Resolver(url).resolve(base)) or url[:MAX_URL_CHARACTERS])
-        self.scheme, self.authority, self.path = parts.groups() if parts else ("http:", "", "")
+        page = parse_url((base and Resolver(url).resolve(base)) or url[:MAX_URL_CHARACTERS])
+        is_known = page.scheme in ("http", "https")
+        self.scheme = page.scheme + ":" if is_known else "http:"
+        self.origin = page.origin if is_known else ""
+        self.url = self.origin and self.origin + page.path
+        self.folder = self.url[: self.url.rfind("/") + 1]
 
     def resolve(self, link: str) -> str:
         """The absolute URL without its fragment, or "" if the link leads to no web page."""
         # Browsers drop line breaks and tabs from a URL, which have become spaces by now.
         link = link[:MAX_URL_CHARACTERS].partition("#")[0].replace(" ", "")
-        if link.startswith(("https://", "http://")) or not link:
-            return link
-        link = link.replace("\\", "/")
-        if scheme := _SCHEME.match(link):
-            name = scheme[1].lower()
-            return (
-                f"{name}://{link[scheme.end() :].lstrip('/')}" if name in ("http", "https") else ""
-            )
-        if link.startswith("//"):
-            return self.scheme + link
-        if not self.authority:
-            return "http://" + link if link[:4].lower() == "www." else ""
-        return self.scheme + self.authority + (link if link[0] == "/" else self._from_here(link))
-
-    def _from_here(self, link: str) -> str:
-        if link[0] == "?":
-            return (self.path or "/") + link
-        folder = self.path.rpartition("/")[0]
-        while link.startswith(("./", "../")):
-            step, _, link = link.partition("/")
-            if step == "..":
-                folder = folder.rpartition("/")[0]
-        return f"{folder}/{link}"
+        plain = _PLAIN_LINK.match(link)
+        if plain and plain[2]:
+            return link if plain[1] else self.scheme + link
+        if not self.origin:
+            # Mail programs open these, though there is no page for them to start from.
+            has_host = link[:4].lower() == "www." or link[:2].replace("\\", "/") == "//"
+            return link and web_link("http:" * has_host + link)
+        if plain:
+            return (self.origin if plain[3] else self.folder) + link
+        return link and web_link(link, self.url)
 
 
 def spread(items: Sequence[str], count: int) -> Sequence[str]:
@@ -78,9 +72,12 @@ def spread(items: Sequence[str], count: int) -> Sequence[str]:
 
 def page_sample(links: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
     """Only the sample is resolved, so links that cannot count are left out first."""
-    starts = ("http", "/") if resolver.authority else ("http", "//")
+    starts = ("http", "/") if resolver.origin else ("http", "//")
     usable = [
-        link for link in dict.fromkeys(links) if link.startswith(starts) or resolver.resolve(link)
+        link
+        for link in dict.fromkeys(links)
+        if link.startswith(starts)
+        or (not _NO_PAGE.match(link) and (resolver.origin or resolver.resolve(link)))
     ]
     return tuple(dict.fromkeys(filter(None, map(resolver.resolve, spread(usable, PAGE_LINKS)))))
 
@@ -91,6 +88,6 @@ def mail_links(links: Iterable[str]) -> tuple[tuple[str, ...], bool]:
     if len(distinct) <= MAX_MAIL_LINKS:
         return tuple(distinct), False
     # One link for each host first, so that a flood of links to one site cannot bury another.
-    by_host = {link.split("/", 3)[2]: link for link in distinct}
+    by_host = {host_in(link): link for link in distinct}
     chosen = dict.fromkeys([*spread(list(by_host.values()), MAX_MAIL_LINKS), *distinct])
     return tuple(chosen)[:MAX_MAIL_LINKS], True

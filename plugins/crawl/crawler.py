@@ -9,6 +9,7 @@ from pathlib import Path
 
 from yarl import URL
 
+from rubricator.classifier.reading.urls import host_in
 from rubricator.plugins.crawl.archive import Archive, open_archive
 from rubricator.plugins.crawl.fetching import Fetcher, NotFetched, open_fetcher, web_url
 from rubricator.plugins.crawl.seeds import SeedTopics
@@ -77,7 +78,7 @@ class _Crawler:
                 break
             by_host = defaultdict(list)
             for url in level:
-                by_host[URL(url).host].append(url)
+                by_host[host_in(url)].append(url)
             queues = iter(by_host.values())
             await asyncio.gather(*(self._work(queues) for _ in range(HOSTS_AT_ONCE)))
         return self.tally

@@ -16,6 +16,7 @@ from protego import Protego
 from yarl import URL
 
 from rubricator.classifier.reading.charsets import decode, encoding_of
+from rubricator.classifier.reading.urls import parse_url, web_link
 from rubricator.plugins.net.address import Network
 
 AGENT = "Rubricator"
@@ -58,12 +59,9 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 def web_url(text: str, base: URL | None = None) -> URL:
     """Without fragment and credentials."""
-    try:
-        url = base.join(URL(text)) if base else URL(text)
-        if url.scheme in ("http", "https") and url.host and url.port:
-            return URL(f"{url.origin()}{url.raw_path_qs}", encoded=True)
-    except ValueError:
-        pass
+    parts = parse_url(web_link(text, str(base or "")))
+    if parts.host and parts.port != ":0":
+        return URL(parts.origin + parts.path + parts.query, encoded=True)
     raise NotFetched(f"{text[:200]!r} is no http or https URL")
 
 

@@ -14,6 +14,7 @@ from rubricator.classifier.datasets.tables import (
     read_text_file,
 )
 from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.urls import as_written
 from rubricator.plugins.crawl.fetching import NotFetched, web_url
 
 #: None for a page whose topics are not known.
@@ -27,7 +28,7 @@ def read_seeds(path: Path, label_field: str | None = None) -> dict[str, SeedTopi
     seeds: dict[str, SeedTopics] = {}
     for place, text, labels in _entries(path, label_field):
         try:
-            url = str(web_url(text if "://" in text else f"https://{text}"))
+            url = str(web_url(text if as_written(text).scheme else f"https://{text}"))
             if labels is None:
                 seeds.setdefault(url, None)
             else:

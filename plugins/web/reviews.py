@@ -12,13 +12,13 @@ from collections import Counter
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
+from rubricator.classifier.reading.urls import parse_url
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import NotFoundError, StoreError
 from rubricator.plugins.store.rows import Entry, Review
 from rubricator.plugins.web.headers import Headers
 from rubricator.plugins.web.pages import REVIEW_PATH, OwnPage, notice
 from rubricator.policies.context import Context
-from rubricator.policies.normalise import url_parts
 from rubricator.policies.verdict import Action
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ _UNAVAILABLE = notice(
 
 
 def is_review(url: str) -> bool:
-    return REVIEW_PATH in url and url_parts(url)["path"] == REVIEW_PATH
+    return REVIEW_PATH in url and parse_url(url).path == REVIEW_PATH
 
 
 class ReviewDesk:
@@ -111,7 +111,7 @@ class ReviewDesk:
 
 def _is_cross_site(headers: Headers, url: str) -> bool:
     """Browsers name the origin of every POST. Other programs cannot be made to send one."""
-    own = url.partition(REVIEW_PATH)[0].lower()
+    own = parse_url(url).origin
     return (
         headers.get("origin", own).lower() != own
         or headers.get("sec-fetch-site", "same-origin") != "same-origin"

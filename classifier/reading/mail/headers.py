@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from rubricator.classifier.reading.charsets import decode_text
+from rubricator.classifier.reading.mail.addresses import first_mailbox
 from rubricator.classifier.reading.mail.head import REST_OF_FIELD
 from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, one_line
 
@@ -21,9 +22,6 @@ _PARAMETER = re.compile(
 )
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[^?\s]*)?\?([bBqQ])\?([^?]*)\?=")
 _NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
-_ANGLE_ADDRESS = re.compile(r"<([^<>]*)>")
-_BARE_ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:"@]+@[^\s<>(),;:"]+')
-_QUOTED = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|\([^()]*\)')
 _MAX_BASE64_RUNS = 10_000
 
 
@@ -103,12 +101,6 @@ def _raw(data: bytes, charset: bytes) -> str:
 
 def read_address(field: bytes, charset: bytes = b"") -> tuple[str, str]:
     """The first mailbox's display name and address. An address in the name is not the address."""
-    text = one_line(_raw(field, charset), MAX_FIELD_BYTES)
-    unquoted = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), text)
-    found = _ANGLE_ADDRESS.search(unquoted) or _BARE_ADDRESS.search(unquoted)
-    found = found or _ANGLE_ADDRESS.search(text)
-    if not found:
-        return decode_words(text.encode()).strip('" '), ""
-    name = text[: found.start()].strip() or text[found.end() :].partition(",")[0].strip("() ")
-    address = text[found.start() : found.end()].strip("<> ").lower()[:MAX_LINE_CHARACTERS]
-    return decode_words(name.encode()).replace('\\"', '"').strip('" '), address
+    name, address = first_mailbox(one_line(_raw(field, charset), MAX_FIELD_BYTES))
+    name = decode_words(name.encode()).replace('\\"', '"').strip('" ')
+    return name, address.lower()[:MAX_LINE_CHARACTERS]

@@ -21,6 +21,7 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
+from rubricator.classifier.reading.urls import host_in
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
 
@@ -136,7 +137,7 @@ def without_routing(message: bytes) -> bytes:
 
 
 def _host(record: Record) -> str:
-    return re.sub(r"^(?:\w+://)?(?:www\.)?|/.*", "", record["url"].lower())
+    return host_in(record["url"]).removeprefix("www.")
 
 
 def _country(host: str) -> str:

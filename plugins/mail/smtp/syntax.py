@@ -1,22 +1,19 @@
 """The arguments of MAIL, RCPT and XFORWARD, and which recipients are ours.
 
-An address is checked only as far as is needed to pass it on safely. It keeps its exact spelling,
-and whether it exists is for the next hop to say.
+An address is checked only as far as is needed to pass it on safely. It loses comments and routes
+but keeps its spelling, and whether it exists is for the next hop to say.
 """
 
 import re
 from collections.abc import Iterable
 
-import idna
-
 from rubricator.classifier.errors import RubricatorError
+from rubricator.classifier.reading.mail.addresses import split_address, split_path
 from rubricator.plugins.mail.delivery.base import EnvelopeAddress
+from rubricator.policies.normalise import plain_host
 
 # Control characters, and the surrogates that stand for bytes that are not UTF-8.
-_NEVER = r"\x00-\x1f\x7f\ud800-\udfff"
-_MAILBOX = rf'(?:[^{_NEVER} <>"\\]|\\[^{_NEVER}]|"(?:[^{_NEVER}"\\]|\\[^{_NEVER}])*")'
-# A source route is ignored (RFC 5321 4.1.1.3). Some clients leave the brackets out.
-_PATH = re.compile(rf" *(?:<(?:@[^ :<>]*:)?({_MAILBOX}*)>|({_MAILBOX}+))((?: [^{_NEVER}]*)?)")
+_NEVER = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
 _ATTRIBUTE = re.compile(
     rf"({'|'.join(_XFORWARD_NAMES)})=([!-~]{{0,255}})", re.IGNORECASE | re.ASCII
@@ -29,8 +26,8 @@ def parse_path(argument: str | None, keyword: str) -> EnvelopeAddress | None:
     """Read what follows MAIL or RCPT, which begins with `keyword`. None if it is malformed."""
     if not argument or argument[: len(keyword)].upper() != keyword:
         return None
-    path = _PATH.fullmatch(argument, len(keyword))
-    return EnvelopeAddress.of(path[1] or path[2] or "", path[3].split(" ")) if path else None
+    path = None if _NEVER.search(argument) else split_path(argument[len(keyword) :])
+    return EnvelopeAddress.of(path[0], path[1].split(" ")) if path else None
 
 
 def parse_xforward(argument: str | None) -> dict[str, str] | None:
@@ -59,8 +56,8 @@ class Domains:
     def __contains__(self, address: str) -> bool:
         if not (self._exact or self._suffixes):
             return True
-        local, at, domain = address.rpartition("@")
-        if not at:
+        local, domain = split_address(address)
+        if not domain:
             # RFC 5321 4.5.1.
             return address.lower() == "postmaster"
         # A next hop that trusts us would route user%elsewhere@ours, and its kin, to elsewhere.
@@ -72,8 +69,4 @@ class Domains:
 
 def _in_ascii(domain: str) -> str:
     """Empty if it is no domain."""
-    try:
-        domain = domain.lower() if domain.isascii() else idna.encode(domain, uts46=True).decode()
-    except UnicodeError:
-        return ""
-    return domain.removesuffix(".") if re.fullmatch(r"[a-z0-9_.-]+", domain) else ""
+    return host if re.fullmatch(r"[a-z0-9_.-]+", host := plain_host(domain)) else ""

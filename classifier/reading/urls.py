@@ -1,0 +1,88 @@
+"""The one URL parser: ada, which follows the WHATWG standard as browsers do.
+
+A text that ada refuses is split as it was written. Other clients may still open it, and a rule on
+its host must hold. Policies import this module, so it loads nothing heavy.
+"""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from ada_url import join_url, normalize_url
+
+#: A host that ada leaves as it is. A call to ada takes microseconds, and most URLs need none.
+PLAIN_HOST = r"[a-z0-9_.-]*\.[a-z][a-z0-9-]*"
+
+_PLAIN_URL = re.compile(
+    rf"(https?)://()({PLAIN_HOST})()(/[!$&-;=@-Z_a-z~]*)(\?[!$-&(-;=?-~]*|)", re.ASCII
+)
+_PLAIN_ORIGIN = re.compile(rf"https?://({PLAIN_HOST})(?:/|\Z)")
+_SCHEME = r"[\x00-\x20]*(https?(?=:)|[a-z*][a-z0-9+.-]*(?=://)):"
+_HAS_SCHEME = re.compile(_SCHEME, re.IGNORECASE)
+# RFC 3986 appendix B, with the scheme optional and a backslash read as a slash.
+_PARTS = re.compile(
+    rf"(?:{_SCHEME}[/\\]{{0,2}})?(?:([^/\\?#]*)@)?(\[[^\]/]*\]|[^/\\?#:]*)(:[^/\\?#]*)?"
+    r"([^?#]*)(\?[^#]*)?",
+    re.IGNORECASE,
+)
+
+
+class Url(NamedTuple):
+    scheme: str
+    credentials: str
+    #: An IPv6 address has its brackets.
+    host: str
+    #: With its colon.
+    port: str
+    path: str
+    #: With its question mark.
+    query: str
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}{self.scheme and '://'}{self.host}{self.port}"
+
+
+def parse_url(text: str) -> Url:
+    """What a browser would ask for. A text with no scheme is read as http."""
+    if (plain := _PLAIN_URL.fullmatch(text)) and "/." not in text:
+        return tuple.__new__(Url, plain.groups())
+    whole = text
+    if not _HAS_SCHEME.match(text) and (text[:1] != "/" or text[:2] == "//"):
+        whole = "http://" + text
+    try:
+        return as_written(normalize_url(whole))
+    except ValueError:
+        return as_written(text)
+
+
+def as_written(text: str) -> Url:
+    """The parts in the writer's own spelling: to show or to check, never to match."""
+    parts = _PARTS.match(text)
+    assert parts, "every part of the pattern is optional"
+    return tuple.__new__(Url, parts.groups(""))
+
+
+def host_in(url: str) -> str:
+    """`parse_url(url).host`, sooner."""
+    return plain[1] if (plain := _PLAIN_ORIGIN.match(url)) else parse_url(url).host
+
+
+def web_link(link: str, base: str = "") -> str:
+    """Where a link leads, without its fragment, or "" if that is no web page."""
+    try:
+        url = join_url(base, link) if base else normalize_url(link)
+    except ValueError:
+        return ""
+    return url.partition("#")[0] if url.startswith(("http://", "https://")) else ""
+
+
+def unicode_host(host: str) -> str:
+    return ".".join(map(unicode_label, host.split("."))) if "xn--" in host else host
+
+
+def unicode_label(label: str) -> str:
+    if label.startswith("xn--") and len(label) < 64:
+        with suppress(UnicodeError):
+            return label[4:].encode("ascii").decode("punycode")
+    return label
