@@ -71,7 +71,7 @@ def _results(clauses: Iterable[str]) -> Iterator[Authentication]:
         if pairs and pairs[0][0] in _IDENTITIES:
             (method, result), properties = pairs[0], dict(reversed(pairs))
             identity = next((properties[p] for p in _IDENTITIES[method] if p in properties), "")
-            yield Authentication(method, result, plain_host(identity.rpartition("@")[2]))
+            yield Authentication(method, result, plain_host(split_address(identity)[1] or identity))
 
 
 def vouches_for(results: Iterable[Authentication], address: str) -> bool:

@@ -84,7 +84,3 @@ def mailboxes(address: str) -> tuple[str, ...]:
         return (address,)
     local, domain = split_address(address)
     return address, f"{local.partition('+')[0]}@{domain}"
-
-
-def url_parts(url: str) -> dict[str, str]:
-    return parse_url(url)._asdict()

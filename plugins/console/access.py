@@ -9,11 +9,11 @@ import secrets
 import time
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.files import replace_file
 from rubricator.plugins.settings.web import ConsoleOptions
+from rubricator.policies.normalise import host_of
 
 TOKEN_FILE = "console-token"
 #: Long enough that guessing needs no rate limit.
@@ -38,14 +38,14 @@ def read_token(options: ConsoleOptions, state: Path) -> str:
 class Access:
     def __init__(self, options: ConsoleOptions, state: Path) -> None:
         self._token = read_token(options, state)
-        self._hosts = {"localhost", options.listen.host, *map(_name_in, options.hosts)}
+        self._hosts = {"localhost", options.listen.host, *map(host_of, options.hosts)}
         # Browsers keep cookies by host, not by port, and one host may have several consoles.
         self.cookie = f"rubricator-{self._sign('cookie')[:8]}"
 
     def knows_host(self, header: str) -> bool:
         """Refuse a name that someone else could point at this machine (DNS rebinding)."""
         try:
-            name = _name_in(header)
+            name = host_of(header)
             return not header or name in self._hosts - {""} or bool(ip_address(name))
         except ValueError:
             return False
@@ -75,8 +75,3 @@ class Access:
 
 def _same(one: str, other: str) -> bool:
     return hmac.compare_digest(one.encode(errors="replace"), other.encode())
-
-
-def _name_in(host: str) -> str:
-    name = (urlsplit(f"//{host}").hostname or "").rstrip(".")
-    return name.encode("idna").decode()

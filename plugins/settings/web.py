@@ -1,8 +1,7 @@
 """The settings of the proxy, the ICAP server and the console."""
 
-from urllib.parse import SplitResult, urlsplit
-
 from rubricator.classifier.errors import RubricatorError
+from rubricator.classifier.reading.urls import Url, as_written, web_link
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.peers import check_closed
 from rubricator.plugins.settings.values import (
@@ -50,15 +49,13 @@ class ProxyOptions(Options):
             )
         self.upstream_url()
 
-    def upstream_url(self) -> SplitResult | None:
+    def upstream_url(self) -> Url | None:
         if not self.upstream:
             return None
-        try:
-            url = urlsplit(self.upstream if "://" in self.upstream else f"http://{self.upstream}")
-            if url.scheme in ("http", "https") and url.hostname and url.port:
-                return url
-        except ValueError:
-            pass
+        text = self.upstream if as_written(self.upstream).scheme else f"http://{self.upstream}"
+        # As written, since a parsed URL does not tell port 80 from none.
+        if web_link(text) and (url := as_written(text)).port.strip(":0"):
+            return url._replace(scheme=url.scheme.lower())
         raise RubricatorError(
             "Write --upstream as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT."
         )

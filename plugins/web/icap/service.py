@@ -8,13 +8,13 @@ from contextlib import AbstractAsyncContextManager
 from functools import lru_cache
 from pathlib import Path
 
+from rubricator.classifier.reading.urls import parse_url
 from rubricator.plugins.net.clients import ClientSlot, serve_streams
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.web import IcapOptions
 from rubricator.plugins.web.icap.adapter import Adapter
 from rubricator.plugins.web.icap.exchange import Exchange, Link
 from rubricator.plugins.web.icap.messages import Head, IcapError
-from rubricator.policies.normalise import url_parts
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ async def _dispatch(exchange: Exchange, adapter: Adapter) -> None:
         raise IcapError("Only ICAP/1.0 is spoken", 505 if version.startswith("ICAP/") else 400)
     if method != "OPTIONS" and method not in _METHODS.values():
         raise IcapError("Method not implemented", 501)
-    if not (expected := _METHODS.get(url_parts(uri)["path"].rstrip("/"))):
+    if not (expected := _METHODS.get(parse_url(uri).path.rstrip("/"))):
         raise IcapError("The services are /request and /response", 404)
     if method not in ("OPTIONS", expected):
         raise IcapError(f"This service takes {expected}", 405)

@@ -129,7 +129,7 @@ class Filter:
         """A server that hosts many sites goes by the Host header, whichever name led to it."""
         if parse_authority(request.host_header or "", check=False)[0] in ("", request.host):
             return None
-        context = visitor.context(url=request.pretty_url)
+        context = visitor.context(url=_bracketed(request.pretty_url, request.pretty_host))
         verdict = self._judge.url(context, log=False)
         if not (verdict and verdict.blocks):
             return None
@@ -171,7 +171,14 @@ def _failing_closed(flow: http.HTTPFlow) -> Iterator[None]:
 
 
 def _url(request: http.Request, visitor: Visitor) -> str:
-    return request.url if visitor.explicit else request.pretty_url
+    if visitor.explicit:
+        return _bracketed(request.url, request.host)
+    return _bracketed(request.pretty_url, request.pretty_host)
+
+
+def _bracketed(url: str, host: str) -> str:
+    """mitmproxy writes an IPv6 address into a URL without its brackets."""
+    return url.replace(f"//{host}", f"//[{host}]", 1) if ":" in host else url
 
 
 def _make_readable(request: http.Request) -> None:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from shlex import quote
-from urllib.parse import SplitResult, unquote
+from urllib.parse import unquote
 
 from mitmproxy import http
 from mitmproxy.addons import next_layer, proxyserver, tlsconfig
@@ -17,6 +17,7 @@ from mitmproxy.master import Master
 from mitmproxy.options import Options
 from mitmproxy.proxy.mode_servers import ServerInstance
 
+from rubricator.classifier.reading.urls import Url
 from rubricator.plugins.files import replace_file
 from rubricator.plugins.net.sockets import BACKLOG
 from rubricator.plugins.runtime import Runtime
@@ -92,8 +93,8 @@ def _master(
     if options.origin_ca:
         master.options.ssl_verify_upstream_trusted_ca = str(authority.folder(state) / _TRUSTED)
     if url := options.upstream_url():
-        master.options.mode = [f"upstream:{url.scheme}://{url.netloc.rpartition('@')[2]}"]
-        if url.username:
+        master.options.mode = [f"upstream:{url.origin}"]
+        if url.credentials:
             master.addons.add(_UpstreamLogin(url, addon.visitors))
     return master
 
@@ -111,8 +112,8 @@ async def _finish(manager: proxyserver.Proxyserver) -> None:
 class _UpstreamLogin:
     """mitmproxy's own addon also sends the password to sites, on plain HTTP inside a tunnel."""
 
-    def __init__(self, url: SplitResult, visitors: Visitors) -> None:
-        credentials = unquote(f"{url.username}:{url.password or ''}")
+    def __init__(self, url: Url, visitors: Visitors) -> None:
+        credentials = unquote(url.credentials if ":" in url.credentials else url.credentials + ":")
         self._authorization = b"Basic " + b64encode(credentials.encode())
         self._visitors = visitors
 
