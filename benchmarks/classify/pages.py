@@ -87,15 +87,11 @@ def main() -> None:
     print_table([header, *COLUMNS], ([name, *row] for name, row in figures.items()))
 
     urls = [record["url"] for record in labelled(data / "urls", ["dmoz"], "test")][:URLS]
-    classify_urls = judge.model.classify_urls
     batches = [urls[at : at + BATCH] for at in range(0, len(urls) - BATCH + 1, BATCH)]
     figures = compare(
         {
-            "Rubricator, topics": lambda batch: [each.topics for each in classify_urls(batch)],
             "Rubricator, every topic's score in an array": judge.model.score_urls,
-            "Rubricator, every topic's score in a dict": lambda batch: [
-                each.scores for each in classify_urls(batch)
-            ],
+            "Rubricator, every topic's score in a dict": judge.model.classify_urls,
             "fastText, best topic only": lambda batch: by_url.predict(batch, k=1),
             "fastText, every topic's score": lambda batch: by_url.predict(batch, k=-1),
         },

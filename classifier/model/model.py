@@ -1,5 +1,6 @@
 """The classifier that front ends call: a document in, calibrated topics out. Thread-safe."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
@@ -22,6 +23,12 @@ from rubricator.classifier.result import Evidence, Result
 Reading = tuple[Analysis, list[Encoded]]
 #: A longer document's reading would hold too much memory.
 _REMEMBERED_CHARACTERS = 50_000
+#: The URL of a script, a style sheet, a font or a picture.
+_PAGE_PART = re.compile(
+    r"(?P<site>(?:\w+://)?[^/?#]+/)[^?#]*\."
+    r"(?:m?js|css|woff2?|[ot]tf|(?P<picture>jpe?g|png|gif|webp|avif|svg|ico))(?:[?#]|$)",
+    re.IGNORECASE,
+)
 
 
 class Model:
@@ -120,7 +127,15 @@ class Model:
         return probabilities, assigned
 
     def classify_urls(self, urls: Sequence[str]) -> list[Result]:
-        return results_of(self.topics, *self.score_urls(urls))
+        """Code and fonts are assigned no topic, and a picture only those that its site has too.
+
+        The N-grams were fitted on pages' paths, and take `/wp-content/a.css` for phishing.
+        """
+        probabilities, assigned = self.score_urls(urls)
+        for row, part in enumerate(map(_PAGE_PART.match, urls)):
+            if part:
+                assigned[row] &= self.score_urls([part["site"]])[1][0] if part["picture"] else False
+        return results_of(self.topics, probabilities, assigned)
 
     def explain(self, document: Document, topics: Sequence[str]) -> dict[str, list[Evidence]]:
         """For each topic, what moved its log-odds most: the strongest for it first."""

@@ -118,9 +118,7 @@ def _judge(
         result = of_urls[document.url] if item.bare_url else None
         verdict = judge.examine(document, Context(channel, document.url), raw, result)
         if output.explain:
-            topics = dict.fromkeys(verdict.matched + verdict.topics)
-            known = [topic for topic in topics if topic in judge.model.topics]
-            evidence = judge.model.explain(document, known)
+            evidence = judge.explain(document, verdict, every=True)
     except Exception as error:
         verdict = judge.failed(Context(channel), error, log=False)
     return verdict.action, output.render(item.id, verdict, evidence)

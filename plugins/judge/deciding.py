@@ -8,7 +8,7 @@ from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.policies.context import Context
-from rubricator.policies.verdict import Stage, Verdict
+from rubricator.policies.verdict import Action, Stage, Verdict
 
 
 def decide(
@@ -20,9 +20,16 @@ def decide(
 ) -> Verdict:
     """Raises what the model raises. A `result` stands in for the model's own.
 
-    Unless a `stage` is given, a bare URL is judged as unread and all else by its content.
+    Without a `stage` the document goes through those that it would in live traffic: a bare URL
+    stays unread, and a page is read unless its URL is refused first.
     """
     policy, sketch = snapshot.policy, None
+    if stage is None and document.kind is Kind.PAGE and context.url:
+        read = decide(snapshot, document, context, Stage.CONTENT, result)
+        if read.intended is Action.BLOCK:
+            return read
+        request = decide(snapshot, bare_url(context), context, Stage.URL)
+        return request if request.stage is Stage.URL and request.blocks else read
     stage = stage or (Stage.UNREAD if document.kind is Kind.URL else Stage.CONTENT)
     scopes = policy.scopes(context)
     if stage is Stage.ERROR:

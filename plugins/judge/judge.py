@@ -124,16 +124,19 @@ class Judge:
         return self._issue(verdict, context, document, log)
 
     def document(self, document: Document, context: Context, *, log: bool = True) -> Verdict:
-        """For a page, or the part of it that has arrived, or a bare URL."""
-        try:
-            verdict = decide(self.snapshot, document, context)
-        except Exception as error:
-            return self.failed(context, error, log=log)
-        return self._issue(verdict, context, document, log)
+        """For a page that `url` has let through, or the part of it that has arrived."""
+        return self._judge(document, context, Stage.CONTENT, log)
 
     def unread(self, context: Context, *, log: bool = True) -> Verdict:
         """For a response with no text, or a tunnel that stays encrypted."""
-        return self.document(bare_url(context), context, log=log)
+        return self._judge(bare_url(context), context, Stage.UNREAD, log)
+
+    def _judge(self, document: Document, context: Context, stage: Stage, log: bool) -> Verdict:
+        try:
+            verdict = decide(self.snapshot, document, context, stage)
+        except Exception as error:
+            return self.failed(context, error, log=log)
+        return self._issue(verdict, context, document, log)
 
     def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
         """If the policy treats the recipients differently, the strictest verdict."""
@@ -246,11 +249,16 @@ class Judge:
         policy = self.snapshot.policy
         return frozenset(policy.audience(context, name, acting=True) for name in context.recipients)
 
-    def explain(self, document: Document, verdict: Verdict) -> dict[str, list[Evidence]]:
-        """Evidence for the topics that decided, or else for those assigned."""
+    def explain(
+        self, document: Document, verdict: Verdict, *, every: bool = False
+    ) -> dict[str, list[Evidence]]:
+        """Evidence for the topics that decided; for all assigned if none did, or with `every`."""
         model = self.model
-        topics = [topic for topic in verdict.matched or verdict.topics if topic in model.topics]
-        return model.explain(document, topics) if topics else {}
+        if verdict.stage is Stage.URL:
+            document = Document(Kind.URL, document.url)
+        topics = verdict.matched + verdict.topics if every else verdict.matched or verdict.topics
+        known = [topic for topic in dict.fromkeys(topics) if topic in model.topics]
+        return model.explain(document, known) if known else {}
 
     def validate(self, text: str) -> Policy:
         """Load a text as if it were saved as the policy, but leave the one in force."""

@@ -94,6 +94,24 @@ def test_harmless_address_passes(judge, url):
     assert verdict.action is Action.ALLOW, {t: verdict.scores[t] for t in verdict.matched}
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "wp-content/plugins/contact-form-7/includes/css/styles.css",
+        "wp-content/plugins/contact-form-7/includes/js/index.JS?ver=6.1",
+        "wp-content/plugins/secure/images/login-button.png",
+    ],
+)
+def test_the_parts_of_a_page_are_not_blocked_for_their_paths(judge, path):
+    url = f"https://www.gartenwelt-meier.de/{path}"
+
+    assert not judge.unread(Context(Channel.WEB, url)).blocks
+
+
+def test_a_picture_on_a_telling_site_is_blocked(judge):
+    assert judge.url(Context(Channel.WEB, "https://free-xxx-porn-tube.com/thumbs/1.jpg")).blocks
+
+
 def test_a_private_address_has_no_topic_but_a_public_one_may(judge):
     path = ":8080/secure/update/signin.html"
     networks = ("10.66", "127.0", "169.254", "172.16", "172.31", "192.168")
