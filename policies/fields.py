@@ -20,7 +20,7 @@ from rubricator.policies.context import Channel
 from rubricator.policies.errors import unknown
 from rubricator.policies.verdict import Action
 
-Item = TypeVar("Item")
+Member = TypeVar("Member")
 
 #: For "topic", "group" and "list": the valid names, by their lower-case spelling.
 Names = Mapping[str, Mapping[str, str]]
@@ -119,11 +119,11 @@ class _OneOrMore:
 
 
 #: One value, or a list of at least one.
-Several = Annotated[tuple[Item, ...], BeforeValidator(_listed), _OneOrMore()]
+Several = Annotated[tuple[Member, ...], BeforeValidator(_listed), _OneOrMore()]
 #: The same for values that hold no comma, so that `a, b` can only mean two.
-Some = Annotated[Several[Item], BeforeValidator(_split)]
+Some = Annotated[Several[Member], BeforeValidator(_split)]
 #: The same, but it may be empty.
-AnyNumber = Annotated[tuple[Item, ...], BeforeValidator(_split), _OneOrMore()]
+AnyNumber = Annotated[tuple[Member, ...], BeforeValidator(_split), _OneOrMore()]
 
 Text = Annotated[str, parsed(str), _shown("text")]
 Line = Annotated[str, PlainValidator(_line), _shown("text")]

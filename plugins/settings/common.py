@@ -5,7 +5,7 @@ import socket
 from pydantic import field_validator
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.settings.values import Location, Options, Verbatim, Whole
+from rubricator.plugins.settings.values import LocalPath, Options, Verbatim, Whole
 from rubricator.plugins.state import default_state
 from rubricator.policies.fields import about
 
@@ -17,9 +17,9 @@ LONGEST_DAYS = 36_500
 class Settings(Options):
     section = ""
 
-    policy: Location | None = about("The policy file. Without it, the built-in default.", None)
-    model: Location | None = about("The model folder. Without it, the shipped model.", None)
-    state: Location = about(
+    policy: LocalPath | None = about("The policy file. Without it, the built-in default.", None)
+    model: LocalPath | None = about("The model folder. Without it, the shipped model.", None)
+    state: LocalPath = about(
         "The folder for log, quarantine and CA (~/.local/state/rubricator).",
         default_factory=default_state,
     )

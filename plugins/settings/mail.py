@@ -10,7 +10,7 @@ from rubricator.plugins.net.peers import check_closed
 from rubricator.plugins.settings.values import (
     Endpoint,
     Listed,
-    Location,
+    LocalPath,
     Networks,
     Options,
     Verbatim,
@@ -40,7 +40,7 @@ class SmtpOptions(Options):
     relay_tls: Annotated[RelayTls, chosen("TLS mode", RelayTls)] = about(
         "STARTTLS to the relay: none, encrypt (any certificate) or verify.", RelayTls.NONE
     )
-    maildir: Location | None = about(
+    maildir: LocalPath | None = about(
         "Deliver to this Maildir. With no relay either, it is STATE/Maildir.", None
     )
     domains: Listed[str] = about(
@@ -52,8 +52,8 @@ class SmtpOptions(Options):
     )
     xforward_from: Networks = about("Networks that may name the real client with XFORWARD.", ())
     proxy_from: Networks = about("Load balancers that begin with a PROXY protocol header.", ())
-    tls_cert: Location | None = about("Offer STARTTLS with this certificate chain (PEM).", None)
-    tls_key: Location | None = about("The certificate's key, if it is in a file of its own.", None)
+    tls_cert: LocalPath | None = about("Offer STARTTLS with this certificate chain (PEM).", None)
+    tls_key: LocalPath | None = about("The certificate's key, if it is in a file of its own.", None)
     hostname: Verbatim = about("Our name in greetings and headers, if not the machine's.", "")
     max_size: Whole = about("The largest message, in megabytes.", MAX_MESSAGE_MEGABYTES)
 

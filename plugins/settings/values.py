@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, Val
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.net.address import Address
-from rubricator.policies.fields import ClientNetwork, Item, parsed, scalar
+from rubricator.policies.fields import ClientNetwork, Member, parsed, scalar
 
 
 class Options(BaseModel):
@@ -60,10 +60,10 @@ def _split(value: object) -> list[str]:
 
 #: Kept as typed, spaces and all. It may be empty.
 Verbatim = Annotated[str, PlainValidator(scalar)]
-Location = Annotated[Path, PlainValidator(_path)]
+LocalPath = Annotated[Path, PlainValidator(_path)]
 Endpoint = Annotated[Address, PlainValidator(_address)]
 Whole = Annotated[int, parsed(partial(_number, int))]
 Seconds = Annotated[float, parsed(partial(_number, float))]
 #: A list, a repeated flag, or items separated by commas.
-Listed = Annotated[tuple[Item, ...], BeforeValidator(_split)]
+Listed = Annotated[tuple[Member, ...], BeforeValidator(_split)]
 Networks = Listed[ClientNetwork]

@@ -7,7 +7,7 @@ from rubricator.plugins.net.peers import check_closed
 from rubricator.plugins.settings.values import (
     Endpoint,
     Listed,
-    Location,
+    LocalPath,
     Networks,
     Options,
     Seconds,
@@ -25,7 +25,7 @@ class ProxyOptions(Options):
 
     listen: Endpoint = about("Where the proxy listens.", Address("127.0.0.1", 8080))
     allow: Networks = about("A network whose clients may use the proxy, such as 10.0.0.0/8.", ())
-    passwords: Location | None = about(
+    passwords: LocalPath | None = about(
         "A file of USER:PASSWORD lines, or from htpasswd -B. All must log in.", None
     )
     decrypt: Switch = about("Read HTTPS pages. Otherwise only their host names are judged.", True)
@@ -33,7 +33,7 @@ class ProxyOptions(Options):
     upstream: Verbatim | None = about(
         "Another proxy to go through: http://[USER:PASSWORD@]HOST:PORT.", None, repr=False
     )
-    origin_ca: Location | None = about(
+    origin_ca: LocalPath | None = about(
         "A PEM file of authorities to trust for sites, beside the public ones.", None
     )
     hold: Seconds = about(_HOLD_HELP, HOLD_SECONDS)
@@ -76,12 +76,12 @@ class ConsoleOptions(Options):
     section = "console"
 
     listen: Endpoint = about("Where to listen, HOST:PORT.", Address("127.0.0.1", 8090))
-    token_file: Location | None = about(
+    token_file: LocalPath | None = about(
         "A file with the console's token, in place of STATE/console-token.", None
     )
     hosts: Listed[str] = about("A host name under which browsers may reach the console.", ())
-    tls_cert: Location | None = about("A PEM certificate, to serve the console over HTTPS.", None)
-    tls_key: Location | None = about("The certificate's key, if it is in a file of its own.", None)
+    tls_cert: LocalPath | None = about("A PEM certificate, to serve the console over HTTPS.", None)
+    tls_key: LocalPath | None = about("The certificate's key, if it is in a file of its own.", None)
 
     def check(self) -> None:
         if self.tls_key and not self.tls_cert:
