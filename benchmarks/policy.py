@@ -23,7 +23,8 @@ from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Result
-from rubricator.plugins.judge import Judge, watching
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.reloading import watching
 from rubricator.plugins.store import Store
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.errors import PolicyError

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import brotli
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.clients import Clients
 from rubricator.plugins.web.gate.decoding import Decoder, zstd
 from rubricator.plugins.web.gate.windows import unfinished

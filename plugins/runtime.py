@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store

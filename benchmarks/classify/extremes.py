@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from benchmarks.support.table import print_table
 from rubricator.classifier.reading.html.page import read_page
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Verdict
 from tests.support.samples import CASINO_TEXT

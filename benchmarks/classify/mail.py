@@ -12,7 +12,7 @@ from benchmarks.support.isolation import isolate
 from benchmarks.support.rspamd import running_rspamd
 from benchmarks.support.table import print_table
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 
 CORPORA = {

@@ -17,7 +17,7 @@ from benchmarks.support.data import Page, load_pages
 from benchmarks.support.table import print_table
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.links import PAGE_LINKS, spread
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 
 URLS = 20_000

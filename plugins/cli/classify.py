@@ -52,7 +52,7 @@ def classify(
     from rubricator.classifier.datasets.inputs import read_inputs
     from rubricator.plugins.cli import batches
     from rubricator.plugins.daemon.compiling import announce_compiling
-    from rubricator.plugins.judge import Judge
+    from rubricator.plugins.judge.judge import Judge
 
     if sys.stderr.isatty():
         announce_compiling(partial(typer.echo, err=True))

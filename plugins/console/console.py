@@ -6,7 +6,7 @@ from typing import Any
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.console.policy_file import EditedPolicy
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import StoreError

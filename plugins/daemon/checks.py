@@ -15,8 +15,9 @@ from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.model import Model
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.plan import Plan
-from rubricator.plugins.judge import Judge
 from rubricator.plugins.judge.checking import check
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.warm import warm_up
 from rubricator.plugins.mail.delivery.hops import open_next_hop
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import listen
@@ -66,7 +67,7 @@ def _finding(subject: str, run: Callable[..., str], *arguments: object) -> Findi
 def _check_model(plan: Plan) -> str:
     folder = plan.settings.model or SHIPPED
     model = Model.load(folder)
-    model.warm_up()
+    warm_up(model)
     return f"{len(model.topics)} topics, in {folder}"
 
 

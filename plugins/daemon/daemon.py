@@ -12,15 +12,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from rubricator.classifier.corrections.corrections import warm_up as warm_up_corrections
-from rubricator.classifier.reading.warm import warm_up as warm_up_readers
 from rubricator.plugins.daemon.compiling import announce_compiling
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.memory import give_back_large_blocks, run_in_child, unmap_compiler
 from rubricator.plugins.daemon.plan import Plan
 from rubricator.plugins.daemon.supervisor import Supervisor
 from rubricator.plugins.daemon.worker import Listeners, serve
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.warm import warm_up
 from rubricator.plugins.net.sockets import bound_address, listen_for_workers
 from rubricator.plugins.state import claiming, make_state
 from rubricator.plugins.store import Store
@@ -93,22 +92,17 @@ def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
 def _prepare(plan: Plan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
-    run_in_child(warm_up_corrections)  # Loading the judge runs it.
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
     for name, options in plan.front_ends.items():
         if prepare := getattr(FRONT_ENDS[name].service, "prepare", None):
             prepare(options, settings.state)
 
-    def warm_up() -> None:
-        warm_up_readers()
-        judge.model.warm_up()
-
     def check_store() -> None:
         with Store.open(settings.state, settings.database, plan.store) as store:
             store.check()
 
-    run_in_child(warm_up, check_store)
-    warm_up()
+    run_in_child(lambda: warm_up(judge.model), check_store)
+    warm_up(judge.model)
     unmap_compiler()
     try:
         check_store()

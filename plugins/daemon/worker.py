@@ -9,7 +9,8 @@ from contextlib import AbstractAsyncContextManager
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.plan import Plan
 from rubricator.plugins.daemon.supervisor import STOP_SIGNALS
-from rubricator.plugins.judge import Judge, watching
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.reloading import watching
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
 

@@ -6,7 +6,7 @@ import socket
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.spamd.tell import tell

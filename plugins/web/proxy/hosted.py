@@ -9,8 +9,9 @@ from mitmproxy import connection, ctx
 from mitmproxy.addonmanager import Loader
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.classifier.reading.warm import warm_up
-from rubricator.plugins.judge import Judge, watching
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.reloading import watching
+from rubricator.plugins.judge.warm import warm_up
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.common import Settings, StoreOptions
@@ -83,8 +84,7 @@ class Rubricator:
         settings, options = build(Settings, raw), build(ProxyOptions, raw)
         state = make_state(settings.state)
         judge = await asyncio.to_thread(Judge.load, settings.policy, settings.model, state)
-        await asyncio.to_thread(warm_up)
-        await asyncio.to_thread(judge.model.warm_up)
+        await asyncio.to_thread(warm_up, judge.model)
         store = Store.open(state, settings.database, build(StoreOptions, raw))
         self._opened.enter_context(store).start()
         await self._opened.enter_async_context(watching(judge, store))

@@ -2,7 +2,7 @@
 
 from mitmproxy import connection, tcp, tls
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.web.proxy.patches.connections import hang_up
 from rubricator.plugins.web.proxy.visitors import Visitors
 

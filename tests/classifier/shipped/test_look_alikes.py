@@ -3,7 +3,7 @@
 import pytest
 
 from rubricator.classifier.reading.html.page import read_page
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action
 from tests.classifier.shipped.pages import ADULT, GAMBLING, LOOK_ALIKES

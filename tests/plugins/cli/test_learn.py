@@ -5,7 +5,8 @@ import pytest
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge import Judge, learning
+from rubricator.plugins.judge import learning
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.store import Store
 from tests.policies.deciding import web
 from tests.support.command import Daemon, run

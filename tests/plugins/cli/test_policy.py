@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from rubricator.classifier.reading.html.page import read_page
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.store import Store
 from rubricator.policies.presets import PRESETS
 from tests.policies.deciding import mail, web

@@ -4,7 +4,8 @@ import httpx
 import pytest
 
 from rubricator.plugins.console.service import serving
-from rubricator.plugins.judge import Judge, watching
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.reloading import watching
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.result import Result
-from rubricator.plugins.judge import Judge
-from rubricator.plugins.judge.judge import INLINE_BYTES
+from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
 from rubricator.policies.loading import load_policy, parse_policy
 from tests.policies.deciding import mail, web
 from tests.support.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM

@@ -5,7 +5,9 @@ import pytest
 
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge import Judge, learning, reloading, watching
+from rubricator.plugins.judge import learning, reloading
+from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.reloading import watching
 from tests.policies.deciding import mail, web
 from tests.support.programs import wait_until
 from tests.support.samples import HAM, SPAM

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from rubricator.classifier.model.model import Model
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime

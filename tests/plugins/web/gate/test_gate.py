@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.web.gate import gate as limits
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.gate.windows import WINDOW

@@ -10,7 +10,7 @@ from threading import Event
 
 import pytest
 
-from rubricator.plugins.judge import Judge
+from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
