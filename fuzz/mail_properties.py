@@ -19,10 +19,9 @@ from rubricator.plugins.mail.delivery.base import Delivery, EnvelopeAddress, Nex
 from rubricator.plugins.mail.delivery.connection import Connection
 from rubricator.plugins.mail.lines import as_message
 from rubricator.plugins.mail.milter import packets
-from rubricator.plugins.mail.milter.options import MilterOptions
 from rubricator.plugins.mail.milter.session import MilterSession
 from rubricator.plugins.mail.replies import Reply
-from rubricator.plugins.mail.smtp.options import SmtpOptions
+from rubricator.plugins.mail.smtp.conversation import Acceptor
 from rubricator.plugins.mail.smtp.session import SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
 from rubricator.plugins.mail.smtp.transaction import SmtpSetup
@@ -30,6 +29,7 @@ from rubricator.plugins.mail.spamd.request import RequestError, read_request
 from rubricator.plugins.mail.spamd.response import response
 from rubricator.plugins.mail.stamping import Stamp
 from rubricator.plugins.net.clients import Clients, ClientSlot
+from rubricator.plugins.settings.mail import MilterOptions, SmtpOptions
 from rubricator.policies.verdict import Action, Verdict
 
 _VERDICT = Verdict(Action.TAG, topics=("spam",), reference="r1", subject_tag="[é]")
@@ -113,8 +113,9 @@ def _converse(protocol: Callable[[], asyncio.BaseProtocol], data: bytes) -> byte
 
 def check_smtp(data: bytes) -> None:
     options = SmtpOptions(xforward_from=(ip_network("127.0.0.1"),))
-    setup = SmtpSetup(options, _RUNTIME, _Outbox(), Domains(["example.org"]), {})
-    heard = _converse(partial(SmtpSession, setup, Clients(1), "us", None), b"EHLO a\r\n" + data)
+    setup = SmtpSetup(options, _RUNTIME, _Outbox(), Domains(["example.org"]), {}, "us", None)
+    session = partial(SmtpSession, setup, Clients(1))
+    heard = _converse(partial(Acceptor, session), b"EHLO a\r\n" + data)
     assert _REPLIES.fullmatch(heard), heard
 
 

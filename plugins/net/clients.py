@@ -10,6 +10,7 @@ import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from operator import attrgetter
 
 from rubricator.plugins.net.address import Network
@@ -26,36 +27,34 @@ MAX_CONNECTIONS = 2000
 GRACE_SECONDS = 20.0
 
 
+@dataclass(slots=True, eq=False)
 class ClientSlot:
-    """One client's place."""
-
-    def __init__(self, clients: "Clients", dismiss: Callable[[], None]) -> None:
-        self._clients = clients
-        self.dismiss = dismiss
-        #: When the client last finished a command or a piece of a message. A trickle is silence.
-        self.heard = time.monotonic()
-        #: Bytes of a large message.
-        self._held = 0
-        #: A message has begun and has not had its answer.
-        self.mid_message = False
-        #: The client is waiting for us, so its silence is not its fault.
-        self.waiting = False
+    clients: "Clients"
+    dismiss: Callable[[], None]
+    #: When the client last finished a command or a piece of a message. A trickle is silence.
+    heard: float = field(default_factory=time.monotonic)
+    #: Bytes of a large message.
+    held: int = 0
+    #: A message has begun and has not had its answer.
+    mid_message: bool = False
+    #: The client is waiting for us, so its silence is not its fault.
+    waiting: bool = False
 
     def hear(self) -> None:
         self.heard = time.monotonic()
 
     def reserve(self, size: int) -> bool:
         """Whether there is room for a message that has grown to `size`. Small ones always fit."""
-        more = max(size - 2 * PIECE_BYTES - self._held, 0)
-        if self._clients.held + more > MAX_HELD_BYTES:
+        more = max(size - 2 * PIECE_BYTES - self.held, 0)
+        if self.clients.held + more > MAX_HELD_BYTES:
             return False
-        self._clients.held += more
-        self._held += more
+        self.clients.held += more
+        self.held += more
         return True
 
     def release(self) -> None:
-        self._clients.held -= self._held
-        self._held = 0
+        self.clients.held -= self.held
+        self.held = 0
 
     def end_message(self) -> None:
         self.mid_message = self.waiting = False

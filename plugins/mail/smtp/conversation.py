@@ -1,22 +1,21 @@
-"""aiosmtpd's server, with the habits that lose mail or time taken out.
+"""aiosmtpd's server, adapted so that it loses no mail and wastes no time.
 
-What is left to it is the command loop, STARTTLS and the minor commands. Replaced here: its timers,
-its 500 for an exception, its giving up on a client that has only stopped sending, and the search of
-every attribute that it makes for each connection.
+It keeps the command loop, PROXY, STARTTLS and the minor commands. Replaced here: its
+idle timer, its 500 for an exception, and its giving up on a client that has only stopped sending.
 """
 
 import asyncio
 import logging
-import ssl
-from collections import defaultdict
-from typing import Any, ClassVar, cast
+import math
+from collections.abc import Callable
+from typing import Any, cast
 
 from aiosmtpd.smtp import SMTP, TLSSetupException, syntax
 
 from rubricator.plugins.mail import replies
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.replies import Reply
-from rubricator.plugins.net.clients import PIECE_BYTES, Clients, ClientSlot
+from rubricator.plugins.net.clients import PIECE_BYTES, Clients
 
 log = logging.getLogger(__name__)
 
@@ -29,42 +28,53 @@ MAX_COMMAND_BYTES = 4096
 MAX_COMMANDS = 5 * MAX_RECIPIENTS
 
 
+class Acceptor(asyncio.Protocol):
+    """Makes a session once its peer is known, since aiosmtpd's constructor decides on PROXY."""
+
+    def __init__(self, make_session: Callable[[asyncio.Transport], SMTP]) -> None:
+        self._make_session = make_session
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        session = self._make_session(cast(asyncio.Transport, transport))
+        transport.set_protocol(session)
+        session.connection_made(transport)
+
+
 class Conversation(SMTP):
-    #: The commands answered, each by its `smtp_` method.
-    verbs: ClassVar[tuple[str, ...]] = ("STARTTLS", "NOOP", "VRFY", "HELP", "QUIT")
+    """It is its own handler. A subclass's `__dir__` names the hooks and commands in use."""
 
     # Only the reader's buffer: a message's lines may have any length.
     line_length_limit = PIECE_BYTES
     command_size_limit = MAX_COMMAND_BYTES
-    command_size_limits = defaultdict(lambda: MAX_COMMAND_BYTES)  # noqa: RUF012
 
-    def __init__(self, clients: Clients, hostname: str, tls: ssl.SSLContext | None) -> None:
-        super().__init__(
-            _NoHooks(),
-            enable_SMTPUTF8=True,
-            hostname=hostname,
-            ident="ESMTP Rubricator",
-            tls_context=tls,
-            loop=asyncio.get_running_loop(),
-        )
+    def __init__(self, clients: Clients, socket: asyncio.Transport, **settings: Any) -> None:
+        # Its timer would span a whole upload and delivery. `Clients` ends idle sessions instead.
+        super().__init__(self, timeout=math.inf, loop=asyncio.get_running_loop(), **settings)
         self.clients = clients
-        self.slot: ClientSlot | None = None
         self.commands = 0
+        self._socket = socket
         self._unsent = b""
+        self.slot = clients.admit(self.dismiss)
 
-    def __dir__(self) -> list[str]:
-        """aiosmtpd finds its commands with dir(), which would cost more than a whole message."""
-        return [f"smtp_{verb}" for verb in self.verbs]
+    @property
+    def secure(self) -> bool:
+        return bool(self.session and self.session.ssl)
+
+    @property
+    def reader(self) -> asyncio.StreamReader:
+        """Private to aiosmtpd, whose own DATA goes line by line, at up to six times the CPU."""
+        return self._reader
 
     @property
     def unread(self) -> bytearray:
-        """What the client has sent ahead."""
-        return cast(bytearray, self._reader._buffer)  # type: ignore[attr-defined]
+        """What the client has sent ahead. asyncio has no public way to peek or to put back."""
+        return cast(bytearray, self.reader._buffer)  # type: ignore[attr-defined]
 
     async def answer(self, reply: Reply) -> None:
         """Reply, in one packet with the next reply if that command is here already (RFC 2920)."""
         if b"\n" in self.unread and self.commands < MAX_COMMANDS:
             self.commands += 1
+            self.slot.hear()
             self._unsent += bytes(reply)
         else:
             await self.push(bytes(reply))
@@ -75,69 +85,51 @@ class Conversation(SMTP):
             reply = Reply(int(status[:3]), replies.printable(status[4:]))
             status = bytes(reply if reply.code == 220 else replies.passed_on(reply))
         self.commands += 1
+        self.slot.hear()
         if self.commands > MAX_COMMANDS:
-            self._dismiss(replies.TOO_MANY_COMMANDS)
-        if self.transport is None or self.transport.is_closing():
+            self.dismiss(replies.TOO_MANY_COMMANDS)
+        # On Python 3.11 a TLS transport does not know that the socket under it is closing.
+        if self._socket.is_closing() or self.transport is None or self.transport.is_closing():
             # The one way out of aiosmtpd's loop.
             raise asyncio.CancelledError
-        self._writer.write(self._unsent + status)
-        self._unsent = b""
+        wire, self._unsent = self._unsent + status, b""
         try:
-            await self._writer.drain()
+            await super().push(wire.removesuffix(b"\r\n"))
         except OSError:
             raise asyncio.CancelledError from None
 
     @syntax("STARTTLS", when="tls_context")
     async def smtp_STARTTLS(self, arg: str) -> None:
-        if self._tls_protocol:
+        if self.secure:
             return await self.push(bytes(replies.ALREADY_SECURE))
         await super().smtp_STARTTLS(arg)
 
     async def handle_exception(self, error: Exception) -> str:
         """The connection ends, since what comes next might be the middle of a message."""
         if isinstance(error, asyncio.IncompleteReadError | OSError | TLSSetupException):
-            self._writer.write(self._unsent)
-            self._writer.close()
+            self._write_last(b"")
+            self._socket.close()
         else:
             log.error("An SMTP command failed", exc_info=error)
-            self._dismiss()
+            self.dismiss()
         return str(replies.CLOSING)
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        # This is called again after STARTTLS.
-        super().connection_made(transport)
-        self.slot = self.slot or self.clients.admit(self._dismiss)
 
     def connection_lost(self, error: Exception | None) -> None:
         # After a failed handshake this may be called twice.
         if self.transport is not None:
             super().connection_lost(error)
-            self.clients.leave(cast(ClientSlot, self.slot))
+            self.clients.leave(self.slot)
 
-    def eof_received(self) -> bool | None:
-        """A client that has said all it has to say may still be listening."""
-        self._reader.feed_eof()
-        return self._tls_protocol is None
+    def eof_received(self) -> bool:
+        """A client that has stopped sending may still be listening."""
+        self.reader.feed_eof()
+        return not self.secure
 
-    def _reset_timeout(self, duration: float | None = None) -> None:
-        if self.slot:
-            self.slot.hear()
-        # aiosmtpd cancels its timer when the connection ends.
-        self._timeout_handle = cast(Any, _NoTimer)
+    def dismiss(self, reply: Reply = replies.CLOSING) -> None:
+        self._write_last(bytes(reply))
+        self._socket.abort()
 
-    def _dismiss(self, reply: Reply = replies.CLOSING) -> None:
-        if self.transport and not self.transport.is_closing():
-            cast(asyncio.Transport, self.transport).write(self._unsent + bytes(reply))
-        if transport := self._original_transport or self.transport:
-            cast(asyncio.Transport, transport).abort()
-
-
-class _NoHooks:
-    def __dir__(self) -> list[str]:
-        return []
-
-
-class _NoTimer:
-    @staticmethod
-    def cancel() -> None:
-        pass
+    def _write_last(self, wire: bytes) -> None:
+        transport = cast(asyncio.Transport, self.transport or self._socket)
+        if not (transport.is_closing() or self._socket.is_closing()):
+            transport.write(self._unsent + wire)

@@ -9,13 +9,14 @@ from pathlib import Path
 from rubricator.plugins.mail.delivery.hops import open_next_hop, own_name
 from rubricator.plugins.mail.delivery.maildir import Maildir
 from rubricator.plugins.mail.quarantine.release import route_of
-from rubricator.plugins.mail.smtp.options import SmtpOptions
-from rubricator.plugins.mail.smtp.session import LmtpSession, SmtpSession
+from rubricator.plugins.mail.smtp.conversation import Acceptor
+from rubricator.plugins.mail.smtp.session import SmtpSession
 from rubricator.plugins.mail.smtp.syntax import Domains
 from rubricator.plugins.mail.smtp.transaction import SmtpSetup
 from rubricator.plugins.net.clients import Clients
 from rubricator.plugins.net.tls import server_context
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.settings.mail import SmtpOptions
 
 #: RFC 5321 4.5.3.2.7.
 IDLE_SECONDS = 300.0
@@ -46,11 +47,11 @@ async def serving(
     options: SmtpOptions, runtime: Runtime, sockets: list[socket.socket]
 ) -> AsyncIterator[None]:
     clients = Clients(IDLE_SECONDS)
-    route = route_of(options, runtime.state)
+    route, domains = route_of(options, runtime.state), Domains(options.domains)
+    tls = server_context(options.tls_cert, options.tls_key)
     async with open_next_hop(options, runtime.state) as next_hop:
-        setup = SmtpSetup(options, runtime, next_hop, Domains(options.domains), route)
-        session = LmtpSession if options.lmtp else SmtpSession
-        tls = server_context(options.tls_cert, options.tls_key)
-        protocol = partial(session, setup, clients, own_name(options), tls)
-        async with clients.listening(sockets, protocol):
+        setup = SmtpSetup(options, runtime, next_hop, domains, route, own_name(options), tls)
+        async with clients.listening(
+            sockets, partial(Acceptor, partial(SmtpSession, setup, clients))
+        ):
             yield

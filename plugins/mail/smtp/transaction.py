@@ -5,6 +5,7 @@ one reply for a whole message, so it allows one batch; LMTP has a reply for each
 """
 
 import logging
+import ssl
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +37,8 @@ class SmtpSetup:
     domains: Domains
     #: The next hop, as the quarantine records it.
     route: dict[str, str]
+    hostname: str
+    tls: ssl.SSLContext | None
 
 
 @dataclass

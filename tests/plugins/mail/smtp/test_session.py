@@ -1,5 +1,6 @@
 """The protocol, as senders speak and misspeak it."""
 
+import gc
 import socket
 import struct
 from ipaddress import ip_network
@@ -206,6 +207,16 @@ def test_starttls_carries_mail_and_forgets_what_came_before_it(start_smtp, hop, 
     assert got.raw.endswith(large)
 
 
+def test_starttls_drops_the_envelope_and_offers_no_login(start_smtp, hop, tls):
+    with Client(start_smtp(hop, tls_cert=tls.cert, tls_key=tls.key).port) as client:
+        client.envelope()
+        client.command("STARTTLS")
+        client.start_tls(tls.client)
+
+        assert client.command("DATA").code == 503
+        assert "AUTH" not in client.command("EHLO client.example").text
+
+
 def test_a_failed_handshake_ends_only_that_connection(start_smtp, hop, tls, caplog):
     smtp = start_smtp(hop, tls_cert=tls.cert, tls_key=tls.key)
     with Client(smtp.port) as client:
@@ -262,6 +273,20 @@ def test_rules_see_the_client_in_a_proxy_header(start_smtp, hop, header, code):
     smtp = start_smtp(hop, proxy_from=TRUSTED, domains=("example.org",))
 
     assert send(smtp.port, HAM, first=header).code == code
+
+
+def test_a_health_check_is_quiet_and_a_wrong_proxy_header_is_logged(start_smtp, hop, caplog):
+    smtp = start_smtp(hop, proxy_from=TRUSTED, domains=("example.org",))
+    for sent in (b"", b"PRO", b"EHLO x\r\n"):
+        with socket.create_connection(("127.0.0.1", smtp.port), 5) as balancer:
+            balancer.sendall(sent)
+            balancer.shutdown(socket.SHUT_WR)
+            assert balancer.recv(100) == b""
+    # asyncio reports a task's failure when the task is collected.
+    gc.collect()
+
+    assert caplog.text.count("127.0.0.1 is in --proxy-from, but sent no valid PROXY header") == 1
+    assert "Traceback" not in caplog.text
 
 
 def test_a_proxy_header_is_demanded_of_the_balancer_and_of_nobody_else(start_smtp, hop):
