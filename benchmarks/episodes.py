@@ -23,6 +23,7 @@ from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Features
 from rubricator.classifier.training.episodes import Mining, mine_episodes
 from rubricator.classifier.training.own_topics import Training, train_model
+from rubricator.plugins.judge.warm import warm_up
 
 
 def timed(job: Callable[[], Any]) -> tuple[Any, float]:
@@ -68,7 +69,7 @@ def serving(data: Path) -> None:
     rows = []
     for name in ("words", *PAPER_REPRESENTATIONS):
         model = train_model(examples, Training(Features(name), closed=True)).model
-        model.warm_up()
+        warm_up(model)
         times = [timed(partial(list, map(model.classify, pages)))[1] for _ in range(2)]
         rows.append([name, *(1000 * seconds / len(pages) for seconds in times)])
     print_table(["Representation", "ms to classify a page", "ms the second time"], rows)

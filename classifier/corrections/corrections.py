@@ -166,10 +166,3 @@ def _amended(
             (assigned.add if present else assigned.discard)(topic)
     topics = tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic)))
     return Result(scores, topics, result.link_topics, result.link_count, result.partial)
-
-
-def warm_up() -> None:
-    """Load all the compiled code, which would otherwise hold up traffic at the first correction."""
-    sketch = sketch_of(Document(text="word"))
-    background = Background(unpack(sketch.vector), np.zeros(1, np.int8))
-    _Memory({sketch: {"topic": True}}, background).recall(sketch)

@@ -55,7 +55,7 @@ def url_evidence(classifier: UrlClassifier, url: str, topic: str) -> list[Eviden
     """What the host adds to an empty URL, and what the path adds to the host."""
     host, path = _host_and_path(url)
     scores, column = classifier.score(["", host, url]), classifier.topics.index(topic)
-    nothing, of_host, whole = scores.guesses[:, column].tolist()
+    nothing, of_host, whole = scores.gram_logits[:, column].tolist()
     shares: Shares = defaultdict(float)
     shares["url", host] = of_host - nothing
     shares["url", path or host] += whole - of_host

@@ -17,17 +17,16 @@ from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.rubric import Encoded
 from rubricator.classifier.model.storage import Parts, load_parts, save_parts
 from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
+from rubricator.classifier.reading.urls import parse_url
 from rubricator.classifier.result import Evidence, Result
 
 #: A document's analysis, and its encoding by each rubric that judges it.
 Reading = tuple[Analysis, list[Encoded]]
 #: A longer document's reading would hold too much memory.
 _REMEMBERED_CHARACTERS = 50_000
-#: The URL of a script, a style sheet, a font or a picture.
+#: How the path of a script, a style sheet, a font or a picture ends.
 _PAGE_PART = re.compile(
-    r"(?P<site>(?:\w+://)?[^/?#]+/)[^?#]*\."
-    r"(?:m?js|css|woff2?|[ot]tf|(?P<picture>jpe?g|png|gif|webp|avif|svg|ico))(?:[?#]|$)",
-    re.IGNORECASE,
+    r"\.(?:m?js|css|woff2?|[ot]tf|(?P<picture>jpe?g|png|gif|webp|avif|svg|ico))(?:[?#]|$)", re.I
 )
 
 
@@ -132,9 +131,10 @@ class Model:
         The N-grams were fitted on pages' paths, and take `/wp-content/a.css` for phishing.
         """
         probabilities, assigned = self.score_urls(urls)
-        for row, part in enumerate(map(_PAGE_PART.match, urls)):
-            if part:
-                assigned[row] &= self.score_urls([part["site"]])[1][0] if part["picture"] else False
+        for row in compress(range(len(urls)), map(_PAGE_PART.search, urls)):
+            url = parse_url(urls[row])
+            if part := _PAGE_PART.search(url.path):
+                assigned[row] &= self.score_urls([url.origin])[1][0] if part["picture"] else False
         return results_of(self.topics, probabilities, assigned)
 
     def explain(self, document: Document, topics: Sequence[str]) -> dict[str, list[Evidence]]:

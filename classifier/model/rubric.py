@@ -54,9 +54,9 @@ class Extra(StrEnum):
             phishing = scores.logits[:, -1]
             return mail_signs(analysis.document, analysis.words, phishing[1:], float(phishing[0]))
         if not analysis.document.url:
-            return np.zeros(scores.guesses.shape[1], np.float32)
+            return np.zeros(scores.gram_logits.shape[1], np.float32)
         # Not the listings: training pages are on listed hosts far more often than new ones.
-        lift: Floats = np.maximum(scores.guesses[0] - _SILENT, 0)
+        lift: Floats = np.maximum(scores.gram_logits[0] - _SILENT, 0)
         return lift
 
 

@@ -36,10 +36,10 @@ class UrlScores(NamedTuple):
     """Each array has a row for each URL."""
 
     #: What the N-grams say.
-    guesses: Floats
+    gram_logits: Floats
     #: The host's row of `UrlClassifier.listings`; 0 if it is not listed.
     listings: Ints
-    #: The guesses, kept within the listing's bounds.
+    #: The same, kept within the listing's bounds.
     logits: Floats
 
 
@@ -72,8 +72,8 @@ class UrlClassifier:
 
     def score(self, urls: Sequence[str]) -> UrlScores:
         inputs, listings = summed_grams(urls, self.hosts, self.grams, self.scales)
-        guesses = self.heads.logits(inputs)
-        return UrlScores(guesses, listings, _bounded(guesses, listings, self.listings))
+        gram_logits = self.heads.logits(inputs)
+        return UrlScores(gram_logits, listings, _bounded(gram_logits, listings, self.listings))
 
     def listed(self, listing: int) -> list[int]:
         """The columns of the topics that a listing vouches for."""
@@ -160,12 +160,12 @@ def _sum_grams(
 
 
 @compiled
-def _bounded(guesses: Floats, listings: Ints, bounds: Floats) -> Floats:
-    logits = np.empty_like(guesses)
-    for url in range(len(guesses)):
-        for topic in range(guesses.shape[1]):
+def _bounded(gram_logits: Floats, listings: Ints, bounds: Floats) -> Floats:
+    logits = np.empty_like(gram_logits)
+    for url in range(len(gram_logits)):
+        for topic in range(gram_logits.shape[1]):
             least, greatest = bounds[listings[url], 0, topic], bounds[listings[url], 1, topic]
-            logits[url, topic] = min(max(guesses[url, topic], least), greatest)
+            logits[url, topic] = min(max(gram_logits[url, topic], least), greatest)
     return logits
 
 

@@ -15,7 +15,7 @@ from rubricator.plugins.wording import counted, local_minute
 from rubricator.policies.errors import unknown
 
 if TYPE_CHECKING:
-    from rubricator.plugins.judge.learning import TopicLabels
+    from rubricator.classifier.corrections.corrections import TopicLabels
 
 app = typer.Typer()
 

@@ -10,6 +10,7 @@ from rubricator.classifier.features.representation import link_key
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.html.page import read_html
 from rubricator.classifier.reading.mail.message import read_mail
+from rubricator.classifier.reading.text import read_text
 
 _URL = "https://example.org/"
 
@@ -18,7 +19,7 @@ def warm_up(model: Model) -> None:
     """Call it before forking, so that workers share the code and no request waits for it."""
     page = read_html(f'<p>a page <a href="{_URL}a">', _URL)
     mail = read_mail(f"From: sender@example.org\r\n\r\na message {_URL}".encode())
-    for document in (Document(Kind.URL, _URL), page, mail):
+    for document in (Document(Kind.URL, _URL), page, mail, read_text("a text")):
         model.classify(document)
         model.explain(document, model.topics)
     # These links have no topic, but others will.

@@ -13,6 +13,7 @@ from rubricator.classifier.document import Document
 from rubricator.classifier.features.words import MOST_LETTERS
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
+from rubricator.plugins.judge.warm import warm_up
 from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, PHISHING, RECIPE_PAGE, SPAM
 
 DOCUMENTS = [*map(read_page, (CASINO_PAGE, RECIPE_PAGE)), *map(read_mail, (SPAM, PHISHING, HAM))]
@@ -72,7 +73,7 @@ def test_text_is_still_read_after_two_million_characters_of_filler(model, filler
 def test_endless_text_is_judged_by_its_start_marked_partial_and_not_kept(model):
     endless = " ".join(map("".join, product(ascii_lowercase, repeat=4)))
     document = Document(title="Online casino", text=CASINO_TEXT * 20 + endless)
-    model.warm_up()
+    warm_up(model)
     tracemalloc.start()
     try:
         result = model.classify(document)
@@ -90,14 +91,20 @@ import gc
 from numba.core.dispatcher import Dispatcher
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.model import Model
+from rubricator.plugins.judge.warm import warm_up
+from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
+from rubricator.classifier.corrections.sketch import sketch_of
+from rubricator.classifier.reading.html.page import read_page
+from rubricator.classifier.reading.mail.message import read_mail
 from tests.classifier.model.test_model import DOCUMENTS
+from tests.support.samples import CASINO_PAGE, SPAM
 
 def loaded():
     functions = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
     return {(each.__name__, signature) for each in functions for signature in each.signatures}
 
 model = Model.load()
-model.warm_up()
+warm_up(model)
 before = loaded()
 url = "https://online-casino.example/%D0%B8"
 others = Document(), Document(Kind.MAIL), Document(Kind.URL, url), Document(url=url, links=(url,))
@@ -105,6 +112,10 @@ for document in (*DOCUMENTS, *others):
     model.classify(document)
     model.explain(document, model.topics)
 model.classify_urls([url] * 3)
+read = read_page(CASINO_PAGE), read_page(b"plain", "text/plain"), read_mail(SPAM)
+corrections = Corrections(CorrectedTopic(each.kind, sketch_of(each), "spam", True) for each in read)
+for document in read:
+    corrections.apply(document, model.classify(document), model.cuts(document.kind))
 print(bool(before), loaded() - before)
 """
 

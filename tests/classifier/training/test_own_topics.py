@@ -12,6 +12,7 @@ from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Features
 from rubricator.classifier.training.own_topics import MOST_TOPICS, Training, train_model
 from rubricator.classifier.training.saving import save_trained
+from rubricator.plugins.judge.warm import warm_up
 from tests.support.hobbies import LINKS, NEW_TEXTS, examples, texts
 from tests.support.samples import CASINO_PAGE, HAM, RECIPE_PAGE, message
 
@@ -30,7 +31,7 @@ def test_each_of_the_eight_representations_serves_from_its_folder(tmp_path, name
     save_trained(trained, tmp_path)
 
     model = Model.load(tmp_path)
-    model.warm_up()
+    warm_up(model)
 
     assert [model.classify(each).topics for each in (CHESS, BEES)] == [("chess",), ("beekeeping",)]
     assert model.classify(CHESS).scores == trained.model.classify(CHESS).scores
