@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from rubricator.plugins.cli.flags import ConfigFlag
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.plan import SERVED
-from rubricator.plugins.net.address import Address, Network
+from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.loading import (
     SECTIONS,
     RawSettings,
@@ -22,6 +22,7 @@ from rubricator.plugins.settings.loading import (
     gather,
     variable_name,
 )
+from rubricator.policies.patterns import Network
 
 _METAVARS = {Address: "H:P", Path: "PATH", int: "N", float: "N", Network: "NETWORK", str: "TEXT"}
 #: The settings of `smtp` that say where released mail goes.

@@ -13,7 +13,7 @@ from rubricator.classifier.reading.urls import host_in
 from rubricator.plugins.crawl.archive import Archive, open_archive
 from rubricator.plugins.crawl.fetching import Fetcher, NotFetched, open_fetcher, web_url
 from rubricator.plugins.crawl.seeds import SeedTopics
-from rubricator.plugins.net.address import Network
+from rubricator.policies.patterns import Network
 
 HOSTS_AT_ONCE = 16
 

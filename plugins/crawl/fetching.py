@@ -17,7 +17,7 @@ from yarl import URL
 
 from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.urls import parse_url, web_link
-from rubricator.plugins.net.address import Network
+from rubricator.policies.patterns import Network
 
 AGENT = "Rubricator"
 #: After decompression. The rest of a page is left unread.

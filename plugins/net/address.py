@@ -1,12 +1,10 @@
 """Where to listen or connect: HOST:PORT or unix:PATH."""
 
 from dataclasses import dataclass
-from ipaddress import IPv4Network, IPv6Network, ip_address
+from ipaddress import ip_address
 from typing import Self
 
 from rubricator.classifier.errors import RubricatorError
-
-Network = IPv4Network | IPv6Network
 
 _HIGHEST_PORT = 65535
 

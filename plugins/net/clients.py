@@ -13,9 +13,9 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from rubricator.plugins.net.address import Network
 from rubricator.plugins.net.peers import LOOPBACK, is_within, peer_address
 from rubricator.plugins.net.sockets import BACKLOG
+from rubricator.policies.patterns import Network
 
 #: Messages are read and written in pieces of this size, so that others get a turn between them.
 PIECE_BYTES = 1 << 16

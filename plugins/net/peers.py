@@ -3,7 +3,8 @@
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.plugins.net.address import Address, Network
+from rubricator.plugins.net.address import Address
+from rubricator.policies.patterns import Network
 
 IpAddress = IPv4Address | IPv6Address
 

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 
 from aiosmtpd.proxy_protocol import AF, V2_CMD, get_proxy
 
-from rubricator.plugins.net.address import Network
 from rubricator.plugins.net.peers import is_within, peer_address
 from rubricator.plugins.web.proxy.patches.connections import HEAD_SECONDS
+from rubricator.policies.patterns import Network
 
 Accept = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 

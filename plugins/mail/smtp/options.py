@@ -1,5 +1,0 @@
-"""The old place, until its last user has moved."""
-
-from rubricator.plugins.settings.mail import SmtpOptions
-
-__all__ = ["SmtpOptions"]
