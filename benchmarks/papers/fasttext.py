@@ -15,7 +15,8 @@ from benchmarks.support.isolation import require_isolation
 from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.evaluation.dataset import Dataset
 from rubricator.classifier.evaluation.loading import label_documents
-from rubricator.classifier.training.measures import Counts, measure, ranking_losses
+from rubricator.classifier.evaluation.measures import measure
+from rubricator.classifier.training.measures import Counts, ranking_losses
 from rubricator.classifier.training.solvers.labels import Rows
 
 #: Loss and epochs.

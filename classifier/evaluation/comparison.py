@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import ttest_1samp
 
-from rubricator.classifier.training.measures import PAPER_MEASURES
+from rubricator.classifier.evaluation.measures import PAPER_MEASURES
 
 SIGNIFICANCE = 0.05
 

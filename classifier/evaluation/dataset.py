@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from rubricator.classifier.training.measures import Truth
+from rubricator.classifier.arrays import Mask
+from rubricator.classifier.errors import InputError
+from rubricator.classifier.evaluation.outcome import Outcome
 from rubricator.classifier.training.solvers.labels import Rows
 
 
@@ -29,7 +31,7 @@ class Dataset:
     content: Any
     ids: list[str]
     topics: list[str]
-    truth: Truth
+    truth: Mask
     #: Rows of one group stay on one side of a fold.
     groups: NDArray[Any]
     #: Its test rows may be none.
@@ -49,17 +51,26 @@ class Fitted(NamedTuple):
 class View(Protocol):
     """A representation of a data set's rows."""
 
+    default_method: ClassVar[str]
+
     @property
     def name(self) -> str: ...
 
     def fit(self, data: Dataset, split: Split) -> Fitted: ...
+
+    def try_training(self, data: Dataset, split: Split) -> Outcome:
+        """Test the model that `train --closed` makes of the training rows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Vectors:
     """Ready vectors, less the columns that no training row uses. Counts become TF-IDF."""
 
+    default_method: ClassVar[str] = "pairwise"
     name: str = "vectors"
+
+    def try_training(self, data: Dataset, split: Split) -> Outcome:
+        raise InputError("The method rubric needs documents, not vectors.")
 
     def fit(self, data: Dataset, split: Split) -> Fitted:
         def terms(rows: Rows) -> NDArray[Any]:

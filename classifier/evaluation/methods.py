@@ -7,7 +7,8 @@ from rubricator.classifier import estimators
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.estimators import RelevanceThreshold, TopicClassifier
 
-DEFAULT_METHOD = "pairwise"
+#: The model that `train --closed` makes. It reads documents, and the others matrices.
+RUBRIC = "rubric"
 METHODS: dict[str, Callable[[], TopicClassifier]] = {
     "pairwise": estimators.PairwiseClassifier,
     "pairwise-no-shortcut": partial(estimators.PairwiseClassifier, shortlist=1.0),
@@ -30,7 +31,8 @@ def make_estimator(name: str, *, overlapping: bool = False, seed: int = 0) -> To
     """Where topics are `overlapping`, methods that only rank are given the threshold unasked."""
     base = name.removesuffix(THRESHOLDED)
     if base not in METHODS:
-        raise InputError(f"There is no method {name!r}. Use one of: {', '.join(METHODS)}.")
+        names = ", ".join((RUBRIC, *METHODS))
+        raise InputError(f"There is no method {name!r}. Use one of: {names}.")
     estimator = METHODS[base]()
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=seed)

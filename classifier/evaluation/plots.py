@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.evaluation.trials import Outcome
+from rubricator.classifier.evaluation.outcome import Outcome
 
 #: The commonest topics get a panel each; with the pooled one they fill a page.
 MOST_TOPICS = 15

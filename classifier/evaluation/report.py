@@ -8,7 +8,8 @@ import numpy as np
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.comparison import Comparison, compare
 from rubricator.classifier.evaluation.dataset import Dataset, Split
-from rubricator.classifier.evaluation.trials import Outcome, TrialPlan, pooled, run_trials
+from rubricator.classifier.evaluation.outcome import Outcome, pooled
+from rubricator.classifier.evaluation.trials import Plan, run_trials
 from rubricator.classifier.training.measures import Counts, ranking_losses
 from rubricator.classifier.training.solvers.labels import Labels
 
@@ -42,11 +43,11 @@ class Mistake:
     wrongly_given: list[str]
 
 
-def evaluate(data: Dataset, plan: TrialPlan, folds: int | None = None) -> Evaluation:
+def evaluate(data: Dataset, plan: Plan, folds: int | None = None) -> Evaluation:
     """Test on the test rows, and cross-validate if there are none or `folds` is given."""
     tested = run_trials(data, [data.split], plan) if len(data.split.test) else {}
     outcomes = {name: only for name, (only,) in tested.items()}
-    several = len(plan.views) * len(plan.methods) > 1
+    several = len(plan.views) > 1 or len(plan.methods) > 1
     if outcomes and not (folds and several):
         return compared_on_parts(data, outcomes)
     crossed = run_trials(data, _folds(data, folds or FOLDS, plan.seed), plan)

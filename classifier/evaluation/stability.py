@@ -7,7 +7,8 @@ import numpy as np
 
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.dataset import Dataset, Split
-from rubricator.classifier.evaluation.trials import Outcome, TrialPlan, mean_costs, run_trials
+from rubricator.classifier.evaluation.outcome import Outcome, mean_costs
+from rubricator.classifier.evaluation.trials import Plan, run_trials
 from rubricator.classifier.training.measures import Values
 
 SPLITS = 5
@@ -37,7 +38,7 @@ class Stability:
     vocabulary_overlap: float
 
 
-def analyse_stability(data: Dataset, plan: TrialPlan) -> list[Stability]:
+def analyse_stability(data: Dataset, plan: Plan) -> list[Stability]:
     """Uses the training rows only. Gains and losses are against the first candidate."""
     results = []
     for share, topics, splits in _settings(data, plan.seed):

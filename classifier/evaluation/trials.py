@@ -1,22 +1,21 @@
 """Training and testing every method on every representation and split."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from statistics import fmean
 from time import thread_time
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from rubricator.classifier.arrays import Mask
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.estimators import Prediction
-from rubricator.classifier.evaluation.dataset import Dataset, Split, View
-from rubricator.classifier.evaluation.methods import DEFAULT_METHOD, make_estimator
-from rubricator.classifier.training.measures import Truth, measure
+from rubricator.classifier.evaluation.dataset import Dataset, Fitted, Split, View
+from rubricator.classifier.evaluation.methods import RUBRIC, make_estimator
+from rubricator.classifier.evaluation.outcome import Outcome, size_of
 from rubricator.classifier.training.solvers.labels import Rows
 
 #: Like `map`: lazy and in order, but perhaps in other processes.
@@ -24,9 +23,10 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class TrialPlan:
+class Plan:
     views: Sequence[View]
-    methods: Sequence[str] = (DEFAULT_METHOD,)
+    #: Unless given, the default method of the views.
+    methods: Sequence[str] = ()
     seed: int = 0
     map: Mapper = map
     #: Also find the overlap of vocabularies, which reads the documents once more.
@@ -35,56 +35,43 @@ class TrialPlan:
     def name(self, view: View, method: str) -> str:
         if len(self.views) == 1:
             return method
-        return view.name if len(self.methods) == 1 else f"{method}, {view.name}"
+        return view.name if len(self.methods) <= 1 else f"{method}, {view.name}"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Outcome:
-    rows: Rows
-    truth: Truth
-    prediction: Prediction
-    #: Any of features, model_bytes, train_seconds, predict_seconds and vocabulary_overlap.
-    costs: dict[str, float]
-
-    def measures(self, part: Rows | slice = slice(None)) -> dict[str, float]:
-        scores, assigned, _ = self.prediction
-        return measure(self.truth[part], scores[part], assigned[part])
-
-
-def pooled(outcomes: Sequence[Outcome]) -> Outcome:
-    """The folds of a cross-validation as one test, at the mean cost of a fold."""
-    predictions = zip(*(outcome.prediction for outcome in outcomes), strict=True)
-    return Outcome(
-        np.concatenate([outcome.rows for outcome in outcomes]),
-        np.vstack([outcome.truth for outcome in outcomes]),
-        Prediction(*map(np.vstack, predictions)),
-        mean_costs(outcomes),
-    )
-
-
-def mean_costs(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    return {cost: fmean(each.costs[cost] for each in outcomes) for cost in outcomes[0].costs}
-
-
-def run_trials(data: Dataset, splits: Sequence[Split], plan: TrialPlan) -> dict[str, list[Outcome]]:
-    """Each candidate's outcome on each split. All methods share a split's matrices."""
-    prepared = plan.map(partial(_vectorise, data, plan.overlap), product(plan.views, splits))
-    jobs = ((matrices, method) for matrices in prepared for method in plan.methods)
-    outcomes: dict[str, list[Outcome]] = {}
+def run_trials(data: Dataset, splits: Sequence[Split], plan: Plan) -> dict[str, list[Outcome]]:
+    """Each candidate's outcome on each split. Methods that read matrices share them."""
+    methods = plan.methods or [plan.views[0].default_method]
+    cases, rivals = list(product(plan.views, splits)), [m for m in methods if m != RUBRIC]
+    served = plan.map(partial(_serve, data, plan.overlap), cases if RUBRIC in methods else [])
+    prepared = plan.map(partial(_vectorise, data, plan.overlap), cases if rivals else [])
+    jobs = ((matrices, method) for matrices in prepared for method in rivals)
     done = plan.map(partial(_train_and_test, plan.seed), jobs)
-    for (view, _, method), outcome in zip(
-        product(plan.views, splits, plan.methods), done, strict=True
-    ):
+    outcomes: dict[str, list[Outcome]] = {}
+    for (view, _), method in product(cases, methods):
+        outcome = next(served if method == RUBRIC else done)
         outcomes.setdefault(plan.name(view, method), []).append(outcome)
     return outcomes
+
+
+def _serve(data: Dataset, overlap: bool, job: tuple[View, Split]) -> Outcome:
+    view, split = job
+    outcome = view.try_training(data, split)
+    if overlap:
+        outcome.costs["vocabulary_overlap"] = _overlap(view.fit(data, split), split)
+    return outcome
+
+
+def _overlap(fitted: Fitted, split: Split) -> float:
+    shared = np.isin(fitted.terms(split.test), fitted.terms(split.train))
+    return int(shared.sum()) / max(len(shared), 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Matrices:
     train: csr_array
-    train_truth: Truth
+    train_truth: Mask
     test: csr_array
-    test_truth: Truth
+    test_truth: Mask
     test_rows: Rows
     costs: dict[str, float]
 
@@ -92,7 +79,7 @@ class _Matrices:
 def _vectorise(data: Dataset, overlap: bool, job: tuple[View, Split]) -> _Matrices:
     view, split = job
     began = thread_time()
-    train, vectorise, terms = view.fit(data, split)
+    train, vectorise, _ = representation = view.fit(data, split)
     fitted = thread_time()
     if not train.nnz:
         raise InputError(f"The training documents have no features as {view.name}.")
@@ -103,8 +90,7 @@ def _vectorise(data: Dataset, overlap: bool, job: tuple[View, Split]) -> _Matric
         "predict_seconds": thread_time() - fitted,
     }
     if overlap:
-        shared = np.isin(terms(split.test), terms(split.train))
-        costs["vocabulary_overlap"] = int(shared.sum()) / max(len(shared), 1)
+        costs["vocabulary_overlap"] = _overlap(representation, split)
     return _Matrices(train, truth[split.train], test, truth[split.test], split.test, costs)
 
 
@@ -124,13 +110,7 @@ def _train_and_test(seed: int, job: tuple[_Matrices, str]) -> Outcome:
     costs = matrices.costs | {
         "train_seconds": matrices.costs["train_seconds"] + fitted - began,
         "predict_seconds": matrices.costs["predict_seconds"] + thread_time() - fitted,
-        "model_bytes": _size(estimator),
+        "model_bytes": size_of(estimator),
     }
     prediction = Prediction(*(cells[:, :topics] for cells in prediction))
     return Outcome(matrices.test_rows, matrices.test_truth, prediction, costs)
-
-
-def _size(estimator: object) -> int:
-    arrays: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(estimator, protocol=5, buffer_callback=arrays.append)
-    return len(rest) + sum(array.raw().nbytes for array in arrays)

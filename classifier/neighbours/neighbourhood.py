@@ -1,7 +1,7 @@
 """The links within a corpus, and the study's fixed schemes for following them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -86,6 +86,7 @@ class Neighbourhood:
             raise InputError(
                 "Neighbours need pages with URLs, such as `rubricator crawl` collects."
             )
+        self._examples, self._struck_out = list(pages.values()), struck_out
         self.documents = [page.document for page in pages.values()]
         self.places = [Place.of(document.url) for document in self.documents]
         self._rows = {key: row for row, key in enumerate(pages)}
@@ -98,6 +99,11 @@ class Neighbourhood:
 
     def __sklearn_clone__(self) -> Self:
         return self
+
+    def among(self, wanted: Callable[[Example], bool]) -> "Neighbourhood":
+        """As if the corpus held only these pages."""
+        examples = filter(wanted, self._examples)
+        return Neighbourhood(examples, self.scheme, self.depth, self._struck_out)
 
     def row_of(self, url: str) -> int:
         """-1 for a page that the corpus lacks."""

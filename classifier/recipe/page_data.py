@@ -10,9 +10,10 @@ import numpy as np
 
 from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.datasets.records import read_record
+from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.text import read_text
-from rubricator.classifier.recipe.sources import Record, domain_of, host_and_path, written
+from rubricator.classifier.recipe.sources import domain_of, host_and_path, written
 from rubricator.classifier.recipe.topics import TOPICS
 from rubricator.classifier.training.solvers.labels import Labels
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rubricator.classifier.arrays import Floats, floats
-from rubricator.classifier.recipe.sources import Record, domain_of, host_and_path
+from rubricator.classifier.datasets.tables import Record
+from rubricator.classifier.recipe.sources import domain_of, host_and_path
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, URL_TOPICS
 from rubricator.classifier.training.solvers.labels import Labels
 

@@ -66,18 +66,18 @@ def piece_matrix(documents: Iterable[Document], table: KeyTable) -> csr_array:
     return matrix
 
 
-def wide_table(teacher_vectors: TeacherVectors, pages: list[LabelledPage]) -> WideTable:
-    numbers = _reachable_pieces(teacher_vectors.pieces)
+def wide_table(teacher: TeacherVectors, pages: list[LabelledPage]) -> WideTable:
+    numbers = _reachable_pieces(teacher.pieces)
     keys = np.array(sorted(numbers), np.uint64)
     table = KeyTable.of(keys)
-    vectors = floats(teacher_vectors.piece_vectors[[numbers[key] for key in keys.tolist()]])
+    vectors = floats(teacher.piece_vectors[[numbers[key] for key in keys.tolist()]])
     crawled = [page for page in pages if page.source == UNLABELLED]
     present = piece_matrix((page.document for page in crawled), table) > 0
     rarities = _rarities(present, [page.language for page in crawled])
     uses = present.sum(axis=0) * rarities
     vectors -= floats(uses @ vectors / uses.sum())
     vectors *= rarities[:, None]
-    return WideTable(table, _in_context(vectors, rarities, table, teacher_vectors))
+    return WideTable(table, _in_context(vectors, rarities, table, teacher))
 
 
 def _reachable_pieces(pieces: list[str]) -> dict[int, int]:
@@ -109,15 +109,15 @@ def _rarities(present: csr_array, languages: list[str]) -> Floats:
 
 
 def _in_context(
-    vectors: Floats, rarities: Floats, table: KeyTable, teacher_vectors: TeacherVectors
+    vectors: Floats, rarities: Floats, table: KeyTable, teacher: TeacherVectors
 ) -> Floats:
     """Shift the pieces so that their sum over a sentence comes nearer the teacher's vector for it.
 
     Ridge regression on the residuals, by conjugate gradients.
     """
-    targets = floats(teacher_vectors.sentence_vectors)
+    targets = floats(teacher.sentence_vectors)
     targets = _unit(targets - targets.mean(axis=0))
-    design = piece_matrix((Document(text=text) for text in teacher_vectors.sentences), table)
+    design = piece_matrix((Document(text=text) for text in teacher.sentences), table)
     lengths = np.linalg.norm(design @ vectors, axis=1, keepdims=True) + 1
     design = csr_array(design / lengths, dtype=np.float32)
     sums = design @ vectors
@@ -164,7 +164,8 @@ def narrowed(wide: WideTable, sets: list[tuple[list[Document], Labels]], folds: 
     ]
     free = WIDTH - sum(each.shape[1] for each in topical)
     projection = np.hstack([*topical, axes[:, -free:]])
-    scales = 1 / (sample @ projection).std(axis=0)
+    # A topic without examples has a direction of length 0.
+    scales = 1 / (sample @ projection).std(axis=0).clip(1e-6)
     # Pieces of about unit length, which is what `LEAST_SQUARE` is measured in.
     used = wide.vectors[vstack(matrices).indices[::100]]
     scales /= np.linalg.norm(used @ (projection * scales), axis=1).mean()

@@ -8,12 +8,13 @@ The second classifier then weighs each kind for each topic, as it does any other
 """
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from scipy.special import expit
+from sklearn.preprocessing import normalize
 
 from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.neighbours.neighbourhood import Neighbourhood, Relation
-from rubricator.classifier.training.solvers.labels import Labels
+from rubricator.classifier.training.solvers.labels import Labels, Rows
 from rubricator.classifier.training.solvers.sparse import fit_linear, out_of_fold_scores
 
 #: The length of one kind's features, beside a page's own terms of length 1.
@@ -22,17 +23,25 @@ _WEIGHT = 0.4
 _SHARPNESS = 4.0
 
 
-def guess_topics(train: csr_array, labels: Labels, rows: list[int], pages: csr_array) -> Floats:
+def _guess_topics(train: csr_array, labels: Labels, rows: Rows, pages: csr_array) -> Floats:
     """Shares of 1 for each of `pages`; those that are training `rows` get them out of fold."""
-    margins, known = fit_linear(train, labels).scores(pages), np.array(rows)
-    margins[known[known >= 0]] = out_of_fold_scores(train, labels, folds=3)[known >= 0]
+    margins = fit_linear(train, labels).scores(pages)
+    margins[rows[rows >= 0]] = out_of_fold_scores(train, labels, folds=3)[rows >= 0]
     guesses = expit(_SHARPNESS * margins)
     # The remainder is for "none of the topics".
     return floats(guesses / (guesses.sum(axis=1, keepdims=True) + expit(-_SHARPNESS)))
 
 
-def surroundings(neighbourhood: Neighbourhood, guesses: Floats) -> csr_array:
+def surrounded(terms: csr_array, around: csr_array) -> csr_array:
+    """Pages' terms beside their rows of `surroundings`."""
+    return normalize(hstack((terms, around), format="csr"))
+
+
+def surroundings(
+    neighbourhood: Neighbourhood, train: csr_array, labels: Labels, rows: Rows, pages: csr_array
+) -> csr_array:
     """A row for each page and a last, empty one; a column for each kind of neighbour and topic."""
+    guesses = _guess_topics(train, labels, rows, pages)
     size, places = len(guesses), neighbourhood.places
     links = _graph(neighbourhood.targets)
     pairs = zip(*links.nonzero(), strict=True)

@@ -109,12 +109,8 @@ class _Trainer:
     def __init__(
         self, training_set: TrainingSet, base: Parts, training: Training, progress: Progress
     ) -> None:
-        self.training_set, self.base, self.training, self.progress = (
-            training_set,
-            base,
-            training,
-            progress,
-        )
+        self.training_set, self.base = training_set, base
+        self.training, self.progress = training, progress
         self.parts = base
         self.qualities: dict[str, Quality] = {}
         self.link_judges: dict[Document, UrlClassifier] = {}

@@ -1,7 +1,7 @@
-"""Fitting a rubric: the one way in which the shipped model and users' own are trained."""
+"""Fitting a rubric: the one estimator of `train`, `evaluate`, the recipe and its ablation."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,19 @@ from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import Bag
 from rubricator.classifier.model.analysis import Analysis
 from rubricator.classifier.model.rubric import Extra, Rubric, context_of, count_terms
+from rubricator.classifier.training.solvers.heads import HeadSettings
 from rubricator.classifier.training.solvers.labels import Labels, Rows
-from rubricator.classifier.training.solvers.ranker import RankerSettings, fit_ranker
+from rubricator.classifier.training.solvers.ranker import (
+    RankerSettings,
+    fit_ranker,
+    out_of_fold_logits,
+)
 from rubricator.classifier.training.solvers.sparse import SparseSettings, fit_linear
 
 #: Told what is about to be done.
 Progress = Callable[[str], None]
+#: Further examples for the terms' scores, given the rows that a fit may learn from.
+MoreExamples = Callable[[Rows], tuple[list[Bag], Labels]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +40,8 @@ class RubricSettings:
     sparse: SparseSettings = field(default_factory=SparseSettings)
     folds: int = 5
     ranker: RankerSettings = field(default_factory=RankerSettings)
+    #: If given, the heads take the one of these decays that cross-validates best.
+    decays: tuple[float, ...] = ()
 
 
 class Examples(NamedTuple):
@@ -75,6 +84,7 @@ def fit_rubric(
     settings: RubricSettings,
     stages: Stages | None = None,
     progress: Progress = lambda step: None,
+    more: MoreExamples | None = None,
 ) -> tuple[Rubric, Floats]:
     """The rubric, and each example's logits from fits that never saw its group."""
     stages = stages or Stages()
@@ -83,25 +93,38 @@ def fit_rubric(
         progress(f"Scoring terms, fold {number} of {settings.folds}")
         # Each fold has its own vocabulary: unknown terms weigh less than known ones, so with a
         # shared one new documents would score higher than those that the cuts were set on.
-        vocabulary, weights = _fit_terms(examples.bags, labels, kept, settings)
+        vocabulary, weights = _fit_terms(examples.bags, labels, kept, settings, more)
         scores[held] = term_matrix([examples.bags[row] for row in held], vocabulary) @ weights
     progress("Weighing terms")
-    vocabulary, weights = _fit_terms(examples.bags, labels, np.arange(len(labels)), settings)
+    vocabulary, weights = _fit_terms(examples.bags, labels, np.arange(len(labels)), settings, more)
     progress("Fitting heads, pairs and threshold")
-    ranker, logits = fit_ranker(
-        np.hstack((scores, examples.contexts)),
-        labels if stages.heads is None else labels.reweighted(stages.heads),
-        settings.ranker,
-        stages.tuning,
-    )
+    inputs = np.hstack((scores, examples.contexts))
+    labels = labels if stages.heads is None else labels.reweighted(stages.heads)
+    chosen = _best_decay(inputs, labels, settings) if settings.decays else settings.ranker
+    ranker, logits = fit_ranker(inputs, labels, chosen, stages.tuning)
     parts = settings.kinds, settings.representation, settings.extra, vocabulary
     return Rubric(topics, *parts, ByteRows.of(weights), ranker), logits
 
 
+def _best_decay(inputs: Floats, labels: Labels, settings: RubricSettings) -> RankerSettings:
+    def loss(heads: HeadSettings) -> float:
+        logits = out_of_fold_logits(inputs, labels, heads, folds=3)
+        return float((labels.weights * (np.logaddexp(0, logits) - labels.targets * logits)).sum())
+
+    choices = (replace(settings.ranker.heads, decay=decay) for decay in settings.decays)
+    return replace(settings.ranker, heads=min(choices, key=loss))
+
+
 def _fit_terms(
-    bags: list[Bag], labels: Labels, rows: Rows, settings: RubricSettings
+    bags: list[Bag], labels: Labels, rows: Rows, settings: RubricSettings, more: MoreExamples | None
 ) -> tuple[Vocabulary, Floats]:
-    chosen = [bags[row] for row in rows]
+    chosen, labels = [bags[row] for row in rows], labels.take(rows)
+    if more:
+        added, theirs = more(rows)
+        chosen += added
+        labels = Labels.of(
+            np.vstack((labels.targets, theirs.targets)), np.vstack((labels.weights, theirs.weights))
+        )
     vocabulary = Vocabulary.fit(chosen, settings.most_terms, settings.least_documents)
     matrix = term_matrix(chosen, vocabulary)
-    return vocabulary, fit_linear(matrix, labels.take(rows), settings.sparse).weights
+    return vocabulary, fit_linear(matrix, labels, settings.sparse).weights

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from rubricator.classifier.datasets.example import Example, groups_of
@@ -18,7 +17,7 @@ from rubricator.classifier.neighbours import Neighbourhood
 from rubricator.classifier.neighbours.joining import joined
 from rubricator.classifier.training.choices import Features, most_terms
 from rubricator.classifier.training.links import count_link_topics, fit_links
-from rubricator.classifier.training.neighbour_trust import guess_topics, surroundings
+from rubricator.classifier.training.neighbour_trust import surrounded, surroundings
 from rubricator.classifier.training.rubrics import term_matrix
 from rubricator.classifier.training.solvers.labels import Labels
 
@@ -82,9 +81,9 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         matrix = term_matrix(bags, self.vocabulary_)
         if self.neighbours and self.neighbours.scheme == "auto":
             pages = term_matrix(self._expanded(self.neighbours.documents, known), self.vocabulary_)
-            rows = [self.neighbours.row_of(document.url) for document in documents]
-            guesses = guess_topics(matrix, _labels(documents, y), rows, pages)
-            self.surroundings_ = surroundings(self.neighbours, guesses)
+            rows = np.array([self.neighbours.row_of(document.url) for document in documents])
+            labels = _labels(documents, y)
+            self.surroundings_ = surroundings(self.neighbours, matrix, labels, rows, pages)
         return self._surrounded(matrix, documents)
 
     def transform(self, X: Sequence[Document]) -> csr_array:
@@ -119,7 +118,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not self.neighbours or self.surroundings_ is None:
             return matrix
         rows = [self.neighbours.row_of(document.url) for document in documents]
-        return normalize(hstack((matrix, self.surroundings_[rows]), format="csr"))
+        return surrounded(matrix, self.surroundings_[rows])
 
 
 def _labels(documents: Sequence[Document], y: Any) -> Labels:

@@ -26,7 +26,8 @@ def _switch(name: str, text: str) -> Any:
 
 
 _METHODS = (
-    "pairwise (the default), pairwise-no-shortcut, literal, literal-shortcut, mmp, adaboost-mh, "
+    "rubric (what train --closed makes; the default for documents), pairwise (the default for "
+    "vectors), pairwise-no-shortcut, literal, literal-shortcut, mmp, adaboost-mh, "
     "ml-knn, svm, tuned-linear, naive-bayes, centroids or prind. Repeat it to compare."
 )
 _REPRESENTATIONS = (
@@ -84,9 +85,9 @@ def evaluate(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rubricator.classifier.evaluation import report
     from rubricator.classifier.evaluation.documents import try_model
-    from rubricator.classifier.evaluation.methods import DEFAULT_METHOD, make_estimator
+    from rubricator.classifier.evaluation.methods import RUBRIC, make_estimator
     from rubricator.classifier.evaluation.stability import analyse_stability
-    from rubricator.classifier.evaluation.trials import TrialPlan
+    from rubricator.classifier.evaluation.trials import Plan
     from rubricator.classifier.training.choices import Features
     from rubricator.plugins.cli.evaluation_inputs import Files, Variants, names_in
     from rubricator.plugins.cli.evaluation_tables import as_record, print_tables
@@ -95,9 +96,10 @@ def evaluate(
         raise InputError("A model is trained already: give --model with --test alone.")
     if not train and (not test or method or representation or neighbours or folds or stability):
         raise InputError("Give --train FILE to evaluate methods, or only --test FILE for a model.")
-    methods = names_in(method) or [DEFAULT_METHOD]
+    methods = names_in(method)
     for name in methods:
-        make_estimator(name)
+        if name != RUBRIC:
+            make_estimator(name)
     if plot:
         from rubricator.classifier.evaluation.plots import check_plot_path, plot_precision_recall
 
@@ -110,7 +112,7 @@ def evaluate(
     with open_pool(workers, cluster) as pool:
         if train:
             data, views = files.for_methods(variants)
-            plan = TrialPlan(views, methods, seed, pool.map)
+            plan = Plan(views, methods, seed, pool.map)
             evaluation = report.evaluate(data, plan, folds)
             splits = analyse_stability(data, plan) if stability else []
         else:

@@ -70,6 +70,8 @@ class Files:
         examples = [each for corpus in (train, test) if corpus for each in corpus.examples]
         if len({example.split == "test" for example in examples}) == 1:
             self._warn_if_same()
+        if train and test and test is not train:
+            examples = train.examples + [replace(each, split="test") for each in test.examples]
         return label_documents(train, test), variants.views(examples)
 
     def for_models(self, topics: list[tuple[str, ...]]) -> Dataset:

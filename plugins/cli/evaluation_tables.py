@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.evaluation.dataset import Dataset
 from rubricator.classifier.evaluation.report import Evaluation, topic_figures, worst_mistakes
 from rubricator.classifier.evaluation.stability import Stability
 from rubricator.plugins.printable import printable
 from rubricator.plugins.wording import counted
 
-Record = dict[str, Any]
 #: Key, heading and format of each column.
 Columns = Sequence[tuple[str, str, str]]
 

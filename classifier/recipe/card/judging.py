@@ -9,24 +9,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.arrays import Floats, Mask, floats
 from rubricator.classifier.datasets.records import read_record
+from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.document import Document
-from rubricator.classifier.errors import InputError
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.urls import host_in
+from rubricator.classifier.recipe.sources import source_files
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
-
-Mask = NDArray[np.bool_]
-Record = dict[str, Any]
 
 COLUMNS = (*TOPICS, *THREATS)
 #: The other headers tell which corpus a message is from.
@@ -151,21 +149,15 @@ def _script(text: str) -> str:
     return max(counts, key=counts.__getitem__, default="")
 
 
-def _files(folder: Path, ending: str) -> dict[str, Path]:
-    if not (paths := sorted(folder.glob(f"*{ending}"))):
-        raise InputError(f"{folder}: no *{ending} files. Give the folder of pages, urls and mail.")
-    return {path.name.removesuffix(ending): path for path in paths}
-
-
 def _records(folder: Path) -> Iterator[Record]:
-    for source, path in _files(folder, ".jsonl.xz").items():
+    for source, path in source_files(folder, ".jsonl.xz").items():
         with lzma.open(path) as lines:
             records = (json.loads(line) for line in lines if b'"test"' in line)
             yield from (each | {"source": source} for each in records if each["split"] == "test")
 
 
 def _messages(folder: Path) -> Iterator[Record]:
-    for source, path in _files(folder, ".tar.xz").items():
+    for source, path in source_files(folder, ".tar.xz").items():
         with tarfile.open(path) as archive:
             for member in archive:
                 if member.name.startswith("test/") and (file := archive.extractfile(member)):

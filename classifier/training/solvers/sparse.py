@@ -54,7 +54,8 @@ def fit_linear(
     topics = labels.targets.shape[1]
     model = Linear(np.zeros((features.shape[1], topics), np.float32), np.zeros(topics, np.float32))
     matrix = features.indptr, features.indices, floats(features.data)
-    freedoms = _freedoms(features[rows], labels.take(rows)) if settings.focus else model.weights[:0]
+    focus = settings.focus and features.shape[1]
+    freedoms = _freedoms(features[rows], labels.take(rows)) if focus else model.weights[:0]
     duals = np.zeros_like(labels.targets)
     random = np.random.default_rng(settings.seed)
     for _ in range(settings.epochs):

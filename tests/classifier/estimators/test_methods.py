@@ -8,8 +8,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from rubricator.classifier import estimators
+from rubricator.classifier.evaluation.measures import measure
 from rubricator.classifier.evaluation.methods import METHODS, make_estimator
-from rubricator.classifier.training.measures import measure
 from tests.classifier.evaluation.made_up import counts_and_topics, unit_rows
 
 QUICK = {"hidden": 16, "steps": 60}

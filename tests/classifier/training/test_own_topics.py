@@ -77,6 +77,17 @@ def test_a_model_that_stands_alone_gives_unrelated_documents_no_topic():
     assert model.classify(Document(Kind.MAIL, text=BEES.text)).topics == ("beekeeping",)
 
 
+def test_a_closed_model_of_exclusive_topics_always_chooses_one():
+    alike = enumerate(examples("chess", 100))
+    arbitrary = [replace(each, topics=(f"part-{n % 5}",)) for n, each in alike]
+
+    model = train_model(arbitrary, Training(closed=True)).model
+
+    result = model.classify(CHESS)
+    assert len(result.topics) == 1
+    assert result.scores[result.topics[0]] < 0.35
+
+
 def test_spam_learnt_from_mail_judges_only_mail():
     model = train_model(mail("chess", ("spam",)) + mail("beekeeping", ())).model
 

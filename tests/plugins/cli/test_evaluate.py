@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.methods import METHODS
 from rubricator.plugins.cli.evaluate import app
+from rubricator.plugins.cli.train import app as train_app
 from tests.classifier.evaluation.made_up import counts_and_topics
 from tests.support.command import run
 from tests.support.samples import CASINO_TEXT, RECIPE_TEXT
@@ -113,6 +114,33 @@ def test_splits_within_a_file_are_like_two_files(tmp_path, pages, records):
         assert result["accuracy"] == pytest.approx(29 / 30)
 
 
+@pytest.mark.parametrize("more", [[], ["--neighbours", "auto"], ["--neighbours", "greedy"]])
+def test_default_method_on_documents_reports_what_the_trained_model_gets(tmp_path, records, more):
+    """Labels are noisy and some pages have none, so that any difference in training shows."""
+    draw = random.Random(0)
+    noisy = [
+        each | {"topics": draw.choice([each["topics"]] * 3 + [[draw.choice(list(WORDS))], None])}
+        for each in records
+    ]
+    file, model = write_records(tmp_path / "noisy.jsonl.xz", noisy), tmp_path / "model"
+    arguments = [str(file), "--closed", "--output", str(model), *more]
+    CliRunner().invoke(train_app, arguments, catch_exceptions=False)
+
+    promised, served = figures("--train", file, *more), figures("--test", file, "--model", model)
+
+    assert promised["name"] == "rubric"
+    assert 0.5 < promised["accuracy"] < 1
+    assert [promised[name] for name in MEASURES] == [served[name] for name in MEASURES]
+    assert promised["results"][0]["per_topic"] == served["results"][0]["per_topic"]
+
+
+def test_the_trained_model_is_compared_with_methods_for_matrices(pages):
+    results = figures("--train", pages, "--method", "svm,rubric,centroids")["results"]
+
+    assert [each["name"] for each in results] == ["svm", "rubric", "centroids"]
+    assert min(each["accuracy"] for each in results) > 0.9
+
+
 def test_tables_show_topics_and_mistakes_and_a_plot_is_drawn(tmp_path, pages):
     plot = tmp_path / "curves.svg"
 
@@ -156,9 +184,10 @@ def test_stability_counts_gains_and_losses_and_the_shared_vocabulary(vectors, pa
     assert 0 < overlaps[0]["vocabulary_overlap"] < overlaps[3]["vocabulary_overlap"] < 1
 
 
-def test_workers_and_a_cluster_give_the_same_figures(vectors):
+def test_workers_and_a_cluster_give_the_same_figures(vectors, pages):
     def measures(*more):
         results = figures(*vectors[:2], "--method", "svm,centroids", *more)["results"]
+        results += figures("--train", pages, "--method", "rubric,svm", *more)["results"]
         return [[each[name] for name in MEASURES] for each in results]
 
     alone = measures()
@@ -200,6 +229,7 @@ def test_one_topic_against_none_can_be_evaluated(tmp_path, records):
     ("more", "message"),
     [
         (["--method", "svn"], "no method 'svn'"),
+        (["--method", "rubric"], "needs documents"),
         (["--representation", "stems"], "need documents"),
         (["--plot", "curves.doc"], r"\.png"),
         (["--folds", 150], "300 documents"),

@@ -4,7 +4,7 @@ from scipy.stats import ttest_rel
 from sklearn import metrics
 
 from rubricator.classifier.evaluation.comparison import compare
-from rubricator.classifier.training.measures import PAPER_MEASURES, measure
+from rubricator.classifier.evaluation.measures import PAPER_MEASURES, measure
 
 
 @pytest.mark.parametrize("seed", range(5))
