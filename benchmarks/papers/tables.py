@@ -90,7 +90,7 @@ def linear(data: Path) -> None:
     rows = []
     for name, files in sets.items():
         runs = [evaluate(*files, "--method", method) for method in ("pairwise", "tuned-linear")]
-        runs += [evaluate(*files), run_fasttext(texts[name])] if name in texts else []
+        runs += [run_fasttext(texts[name])] if name in texts else []
         rows += [[name, r["name"], *_cells(r), r["cpu"], r.get("megabytes", "")] for r in runs]
     print_table(["Set", "Method", *HEADINGS, "CPU s", "Peak MB"], rows)
 

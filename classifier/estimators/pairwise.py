@@ -1,4 +1,4 @@
-"""The default method."""
+"""The default method for matrices."""
 
 from typing import Any
 
