@@ -17,6 +17,7 @@ MAX_HOST_LENGTH = 253
 HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*")
 
 _PLAIN_HOST = re.compile(PLAIN_HOST)
+_PLAIN_ADDRESS = re.compile(rf"[a-z0-9_.+=-]+@(?!.{{{MAX_HOST_LENGTH}}}){PLAIN_HOST}")
 _MORE_THAN_A_HOST = re.compile(r"[\s/\\?#@:]")
 
 
@@ -72,6 +73,8 @@ def locate(url: str) -> Location:
 
 
 def plain_address(address: str) -> str:
+    if _PLAIN_ADDRESS.fullmatch(address):
+        return address
     address = unquoted(bare_address(address))
     local, domain = split_address(address)
     return f"{local.lower()}@{plain_host(domain)}" if domain else address.lower()

@@ -11,28 +11,28 @@ import bz2
 import codecs
 import gzip
 import io
-import json
 import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
 from w3lib.encoding import read_bom
 
-from rubricator.classifier.datasets.records import bare_url, read_record, record_fields
+from rubricator.classifier.datasets import formats
+from rubricator.classifier.datasets.formats import MAX_DOCUMENT_BYTES
+from rubricator.classifier.datasets.records import FIELDS, bare_url, read_record, record_fields
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.page import read_page
+from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
-
-#: Of one page, message or record. Mail servers stop at 25 to 150 MB.
-MAX_DOCUMENT_BYTES = 256_000_000
 
 
 class Form(Enum):
@@ -41,14 +41,23 @@ class Form(Enum):
     MAIL = auto()
     MBOX = auto()
     RECORDS = auto()
+    CSV = auto()
+    URLS = auto()
 
 
 _FORMS = {
     **dict.fromkeys(("html", "htm", "xhtml"), Form.HTML),
     **dict.fromkeys(("jsonl", "ndjson"), Form.RECORDS),
+    **dict.fromkeys(("csv", "tsv"), Form.CSV),
     "eml": Form.MAIL,
 }
-DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
+_ROWS: dict[Form, Callable[[Iterable[bytes]], formats.Rows]] = {
+    Form.RECORDS: formats.json_rows,
+    Form.CSV: formats.csv_rows,
+    Form.URLS: formats.url_rows,
+}
+READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, InputError)
+DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     "gz": gzip.open,
     "xz": lzma.open,
     "bz2": bz2.open,
@@ -62,7 +71,7 @@ _MAIL_FIELD = re.compile(
     rb"(?im)^(?:from|subject|received|return-path|delivered-to|message-id|mime-version):"
 )
 _HTML = re.compile(rb"(?i)\s*<[a-z!?]|.*<(?:html|body)\b", re.DOTALL)
-_RECORD = re.compile(rb'(?i)\s*\{[^\n]*"(?:url|title|text|html)"\s*:')
+_RECORD = re.compile(rb'(?i)\s*\{[^\n]*"(?:%b)"\s*:' % "|".join(chain(*FIELDS.values())).encode())
 _TOO_LARGE = f"larger than {MAX_DOCUMENT_BYTES // 1_000_000} MB, the limit for one document"
 
 
@@ -73,12 +82,13 @@ class Input:
     form: Form
     content: bytes | dict[str, str]
 
-    def read(self) -> Document:
+    def read(self, url: str = "") -> Document:
+        """`url` is where a page came from, if that is known."""
         if isinstance(self.content, dict):
-            return read_record(self.content)
+            return read_record(self.content | {"url": url} if url else self.content)
         if self.form is Form.MAIL:
             return read_mail(self.content)
-        return read_page(self.content, "text/plain" if self.form is Form.TEXT else "text/html")
+        return read_page(self.content, "text/plain" if self.form is Form.TEXT else "text/html", url)
 
     @property
     def bare_url(self) -> str:
@@ -96,6 +106,9 @@ class Unreadable:
     id: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.id}: {self.reason}"
+
 
 Inputs = Iterator[Input | Unreadable]
 
@@ -111,11 +124,24 @@ def read_inputs(arguments: Iterable[str]) -> Inputs:
             yield from _read_file(argument)
 
 
+def read_bytes(data: bytes, name: str, form: Form | None = None) -> Inputs:
+    """The documents in what is already in memory, as if it were a file of that name."""
+    return _read_file(name, form, data)
+
+
+def first_of(inputs: Inputs, name: str) -> Input:
+    """Raises InputError if there is none, or if it cannot be read."""
+    first = next(inputs, Unreadable(name, "it holds no document"))
+    if isinstance(first, Unreadable):
+        raise InputError(str(first))
+    return first
+
+
 def _read_folder(folder: str, in_maildir: bool) -> Inputs:
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
-        yield Unreadable(folder, _reason(error))
+        yield failure(folder, error)
         return
     holds_mail = is_maildir(folder)
     for name in names:
@@ -145,43 +171,61 @@ def _leads_back(path: str) -> bool:
     return False
 
 
-def _read_file(path: str, form: Form | None = None) -> Inputs:
-    stem, _, suffix = path.lower().rpartition(".")
-    decompress = DECOMPRESSORS.get(suffix)
-    form = form or _FORMS.get(stem.rpartition(".")[2] if decompress else suffix)
+def split_ending(path: str) -> tuple[str, Callable[[Any], Any] | None]:
+    """The ending that names a file's form, and what opens the file if it is compressed."""
+    stem, _, ending = path.lower().rpartition(".")
+    decompress = DECOMPRESSORS.get(ending)
+    return stem.rpartition(".")[2] if decompress else ending, decompress
+
+
+def _open(path: str, data: bytes | None = None) -> Any:
+    if data is None and path == "-":
+        return nullcontext(sys.stdin.buffer)
+    decompress = split_ending(path)[1]
+    if decompress:
+        return decompress(path if data is None else io.BytesIO(data))
+    return open(path, "rb") if data is None else io.BytesIO(data)
+
+
+def file_blocks(path: str) -> Iterator[bytes]:
+    with _open(path) as stream:
+        yield from _blocks(stream.read(_SNIFFED_BYTES), stream)
+
+
+def _read_file(path: str, form: Form | None = None, data: bytes | None = None) -> Inputs:
     try:
-        if path == "-":
-            yield from _read_stream(path, cast(io.BufferedReader, sys.stdin.buffer), form)
-        else:
-            with decompress(path) if decompress else open(path, "rb") as stream:
-                yield from _read_stream(path, stream, form)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, InputError) as error:
-        yield Unreadable(path, _reason(error))
+        with _open(path, data) as stream:
+            yield from _read_stream(path, stream, form or _FORMS.get(split_ending(path)[0]))
+    except READ_ERRORS as error:
+        yield failure(path, error)
 
 
-def _reason(error: Exception) -> str:
+def failure(path: str, error: Exception) -> Unreadable:
     if isinstance(error, FileNotFoundError):
-        return "no such file or folder (a URL starts with http:// or https://)"
-    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
+        return Unreadable(path, "no such file or folder (a URL starts with http:// or https://)")
+    place = f"{path}:{error.number}" if isinstance(error, formats.BadRow) else path
+    return Unreadable(place, (getattr(error, "strerror", None) or "").lower() or str(error))
 
 
-def _read_stream(path: str, stream: io.BufferedReader, form: Form | None) -> Inputs:
+def _read_stream(path: str, stream: io.BufferedIOBase, form: Form | None) -> Inputs:
     start = stream.read(_SNIFFED_BYTES)
     encoding = read_bom(start)[0]
     plain_start = start.decode(encoding, "ignore").lstrip("\ufeff").encode() if encoding else start
-    form = form or sniff(plain_start)
+    form = form or _sniff(plain_start)
+    if form is Form.CSV and not formats.is_csv(plain_start) and _lists_urls(plain_start):
+        form = Form.URLS
     if form is Form.MBOX:
-        yield from _read_mbox(path, _lines(start, stream, encoding))
-    elif form is Form.RECORDS:
-        yield from _read_records(path, _lines(start, stream, encoding))
+        yield from _read_mbox(path, chain.from_iterable(map(io.BytesIO, _blocks(start, stream))))
+    elif form in _ROWS:
+        yield from _read_rows(path, _ROWS[form](_blocks(start, stream)))
     else:
         content = start + _read_rest(stream)
         if form is Form.MAIL and encoding:
-            content = content.decode(encoding, "replace").encode()
+            content = content.decode(encoding, "replace").removeprefix("\ufeff").encode()
         yield Input(path, form, content)
 
 
-def _read_rest(stream: io.BufferedReader) -> bytes:
+def _read_rest(stream: io.BufferedIOBase) -> bytes:
     blocks: list[bytes] = []
     while block := stream.read(_BLOCK_BYTES):
         blocks.append(block)
@@ -190,31 +234,40 @@ def _read_rest(stream: io.BufferedReader) -> bytes:
     return b"".join(blocks)
 
 
-def sniff(start: bytes) -> Form:
+def _sniff(start: bytes) -> Form:
     """The form of a file, by its first bytes. Raises InputError if it is not text."""
     start = start[:_SNIFFED_BYTES].lstrip(b"\r\n")
     if _MBOX_SEPARATOR.match(start.partition(b"\n")[0]) and _FIELD.match(start.partition(b"\n")[2]):
         return Form.MBOX
-    if _FIELD.match(start) and _MAIL_FIELD.search(re.split(rb"\n\r?\n", start, maxsplit=1)[0]):
+    if _FIELD.match(start) and _MAIL_FIELD.search(start[: head_size(start)]):
         return Form.MAIL
     if b"\0" in start or start.startswith(b"%PDF-"):
-        raise InputError("not text: only HTML, plain text, mail and JSON Lines are read")
+        raise InputError("not text: only HTML, plain text, mail, JSON Lines and CSV are read")
     if _RECORD.match(start):
         return Form.RECORDS
-    return Form.HTML if _HTML.match(start) else Form.TEXT
+    if not start.lstrip().startswith(b"<") and formats.is_csv(start):
+        return Form.CSV
+    if _HTML.match(start):
+        return Form.HTML
+    return Form.URLS if _lists_urls(start) else Form.TEXT
 
 
-def _lines(start: bytes, stream: io.BufferedReader, encoding: str | None) -> Iterator[bytes]:
-    """The stream's lines from its first byte on, in UTF-8 if a byte order mark named another."""
+def _lists_urls(start: bytes) -> bool:
+    # The last line may have been cut.
+    return formats.lists_urls(start.rpartition(b"\n")[0] if len(start) > 2000 else start)
+
+
+def _blocks(start: bytes, stream: io.BufferedIOBase) -> Iterator[bytes]:
+    """Blocks of whole lines from the first byte on, in UTF-8 if a byte order mark named another."""
     blocks: Iterable[bytes] = chain([start], iter(lambda: stream.read1(_BLOCK_BYTES), b""))
-    if encoding:
+    if encoding := read_bom(start)[0]:
         texts = codecs.iterdecode(blocks, encoding, "replace")
         blocks = (text.removeprefix("\ufeff").encode() for text in texts)
     unfinished = bytearray()
     for block in blocks:
         whole, newline, rest = block.rpartition(b"\n")
         if newline:
-            yield from io.BytesIO(unfinished + whole + newline)
+            yield b"".join((unfinished, whole, newline))
             unfinished.clear()
         unfinished += rest
         if len(unfinished) > MAX_DOCUMENT_BYTES:
@@ -237,26 +290,17 @@ def _read_mbox(path: str, lines: Iterator[bytes]) -> Inputs:
         message, number = bytearray(), number + 1
 
 
-def _read_records(path: str, lines: Iterator[bytes]) -> Inputs:
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
+def _read_rows(path: str, rows: formats.Rows) -> Inputs:
+    for number, row in rows:
+        place = f"{path}:{number}"
         try:
-            record = json.loads(line.decode())
-            if not isinstance(record, dict):
-                raise InputError("each line must hold one JSON object")
-            record = {name.lower(): value for name, value in record.items()} | record
-            name = record.get("id")
-            if name is not None and not isinstance(name, str | int | float):
-                raise InputError('"id" must be a string or a number')
-            yield Input(
-                f"{path}:{number}" if name is None else name, Form.RECORDS, record_fields(record)
-            )
-        except json.JSONDecodeError as error:
-            yield Unreadable(f"{path}:{number}", f"not JSON: {error.msg} (column {error.colno})")
-        except UnicodeDecodeError:
-            yield Unreadable(f"{path}:{number}", "not UTF-8: save the file as UTF-8")
-        except RecursionError:
-            yield Unreadable(f"{path}:{number}", "the JSON is nested too deeply")
-        except (InputError, ValueError) as error:
-            yield Unreadable(f"{path}:{number}", str(error))
+            yield Unreadable(place, row) if isinstance(row, str) else record_input(place, row)
+        except InputError as error:
+            yield Unreadable(place, str(error))
+
+
+def record_input(place: str, record: dict[str, Any]) -> Input:
+    name = record.get("id")
+    if name is not None and not isinstance(name, str | int | float):
+        raise InputError('"id" must be a string or a number')
+    return Input(place if name is None else name, Form.RECORDS, record_fields(record))

@@ -1,27 +1,51 @@
-"""Records of `url`, `title`, `text` and `html`, as JSON Lines files hold them."""
+"""A record's fields, under whichever names, and the document that they make."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from rubricator.classifier.document import BLOCK, Document, Kind
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.page import read_html
 from rubricator.classifier.reading.text import one_line, read_text, to_utf8
 
-FIELDS = ("url", "title", "text", "html")
+#: Each field's names, the likeliest first.
+FIELDS = {
+    "url": ("url", "urls", "link", "address"),
+    "title": ("title", "subject", "headline"),
+    "text": ("text", "body", "content", "message"),
+    "html": ("html",),
+}
+_USUAL_KEYS = frozenset(("id", *FIELDS))
+
+
+@lru_cache(maxsize=256)
+def plain_name(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def with_plain_names(record: dict[str, Any]) -> dict[str, Any]:
+    if record.keys() <= _USUAL_KEYS:
+        return record
+    return {plain_name(name): value for name, value in record.items()} | record
 
 
 def record_fields(record: Mapping[str, object]) -> dict[str, str]:
     """The fields that are read and are not null. Raises InputError if they cannot be used."""
     fields = {}
-    for name in FIELDS:
-        value = record.get(name)
+    has_other_keys = not record.keys() <= _USUAL_KEYS
+    for field, names in FIELDS.items():
+        value = record.get(field)
+        if value is None and has_other_keys:
+            # Under another name, what is no string may mean something else.
+            value = next((v for v in map(record.get, names) if isinstance(v, str)), None)
         if isinstance(value, str):
-            fields[name] = value
+            fields[field] = value
         elif value is not None:
-            raise InputError(f'"{name}" must be a string')
+            raise InputError(f'"{field}" must be a string')
     # A record with an id alone is empty; with other keys, its content is under a wrong name.
-    if not fields and record.keys() - {"id", *FIELDS}:
+    if not fields and has_other_keys:
         raise InputError(f"the record needs one of {', '.join(FIELDS)}")
     return fields
 

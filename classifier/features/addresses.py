@@ -4,7 +4,6 @@ The scheme, `www.` and a closing slash say only who wrote a URL down, so they ar
 On a shared host the name that counts is the tenant's, never the platform's.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.keys import EMPTY, Ints, extend, find, finish
-from rubricator.classifier.reading.urls import PLAIN_HOST, parse_url, unicode_host
+from rubricator.classifier.reading.urls import parse_url, unicode_host
 
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint16]
@@ -28,8 +27,6 @@ LONGEST_PATH = 100
 MOST_GRAMS = 6 * LONGEST_HOST + 4 * LONGEST_PATH + 32
 SHORTEST_GRAM, LONGEST_GRAM, PATH_GRAM = 3, 6, 5
 
-#: What `locate` splits just as the URL parser does, and needs no decoding.
-_is_plain = re.compile(rf"(?:https?://)?{PLAIN_HOST}(?:/[!-$&-\[\]-~]*)?").fullmatch
 _DOT, _SLASH, _COLON, _HYPHEN, _QUERY, _FRAGMENT, _BACKSLASH, _W = b"./:-?#\\w"
 
 
@@ -42,9 +39,17 @@ class Addresses(NamedTuple):
     @classmethod
     def of(cls, urls: Sequence[str]) -> "Addresses":
         plain = [
-            url if _is_plain(url) and "/." not in url and "xn--" not in url else _decoded(url)
+            url if url.isascii() and "%" not in url and "--" not in url else _decoded(url)
             for url in urls
         ]
+        addresses = cls._joined(plain)
+        unusual = _unusual(*addresses).tolist()
+        for row in unusual:
+            plain[row] = _decoded(urls[row]) if plain[row] is urls[row] else plain[row]
+        return cls._joined(plain) if unusual else addresses
+
+    @classmethod
+    def _joined(cls, plain: list[str]) -> "Addresses":
         ends = np.fromiter(accumulate(map(len, plain)), np.int64, len(plain))
         return cls(np.frombuffer("".join(plain).encode("latin-1").lower(), np.uint8), ends)
 
@@ -72,7 +77,11 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
     position = start
     while position < end and 97 <= text[position] <= 122:
         position += 1
-    if position + 2 < end and text[position] == _COLON and text[position + 1] == _SLASH:
+    if (
+        position + 2 < end
+        and text[position] == _COLON
+        and text[position + 1] == text[position + 2] == _SLASH
+    ):
         start = position + 3
     path = start
     while path < end and text[path] not in (_SLASH, _QUERY, _BACKSLASH):
@@ -82,6 +91,33 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
     if triple and text[start + 3] == _DOT:
         start += 4
     return max(start, stop - LONGEST_HOST), stop, path
+
+
+@compiled
+def _unusual(text: Bytes, ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The rows of the URLs that `locate` may not split as the URL parser does."""
+    rows, count = np.empty(len(ends), np.int64), 0
+    for row in range(len(ends)):
+        first, end = ends[row - 1] if row else 0, ends[row]
+        start, stop, path = locate(text, first, end)
+        odd = stop == start or stop - start >= LONGEST_HOST or (path < end and text[path] != _SLASH)
+        # A last label that starts with a digit may be a number.
+        is_number = odd or text[start] <= 57
+        for position in range(start, stop):
+            byte = text[position]
+            odd |= not (97 <= byte <= 122 or 48 <= byte <= 57 or byte in (_DOT, _HYPHEN))
+            if position > start and text[position - 1] == _DOT:
+                is_number = byte <= 57
+        for position in range(path + 1, end):
+            byte = text[position]
+            odd |= (
+                (byte <= 32)
+                | (byte == _BACKSLASH)
+                | (byte == _DOT) & (text[position - 1] == _SLASH)
+            )
+        rows[count] = row
+        count += odd or is_number
+    return rows[:count]
 
 
 @inner

@@ -81,7 +81,7 @@ def sender_host(mail: MailFacts) -> str:
 def mail_signs(document: Document, words: Words, links: Floats, sender: float) -> Floats:
     """`links` and `sender` are the log-odds that each link, and the sender's host, is phishing."""
     mail = document.mail or MailFacts()
-    own, name = _site_of(sender_host(mail)), mail.sender_name[:200].lower()
+    own, name = _site(sender_host(mail)[-253:].lower()), mail.sender_name[:200].lower()
     named = _NAMED_SITE.search(name)
     sites = [_site_of(link) for link in document.links[:_MOST_LINKS]]
     brand = own.partition(".")[0]

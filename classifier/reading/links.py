@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from rubricator.classifier.reading.urls import PLAIN_HOST, host_in, parse_url, web_link
+from rubricator.classifier.reading.urls import host_in, parse_url, web_link
 
 #: A page's topics show in a few dozen of its links as well as in all of them.
 PAGE_LINKS = 32
@@ -17,8 +17,8 @@ _WRITTEN = re.compile(
     r"([^\x00-\x20<>\"/?#\u3000-\u303f\uff00-\uff20]+)[^\x00-\x20<>\"\u3000-\u303f\uff00-\uff20]*"
 )
 _NO_PAGE = re.compile(r"(?i)#|(?!https?:)[a-z][a-z0-9+.-]*:|\Z")
-#: Links that need only be put after the page's scheme, origin or folder, or after nothing.
-_PLAIN_LINK = re.compile(rf"(https?:)?(//){PLAIN_HOST}(?:/|\Z)|(/)(?![/\\])|[\w-][^:\\]*\Z")
+#: Links that need only be put after the page's origin or folder. Whoever reads one parses it.
+_PLAIN_LINK = re.compile(r"/(?![/\\])|[\w-][^:\\]*\Z")
 _TRAILING = ".,;:!?'*)]}»”"
 
 
@@ -51,16 +51,17 @@ class Resolver:
         """The absolute URL without its fragment, or "" if the link leads to no web page."""
         # Browsers drop line breaks and tabs from a URL, which have become spaces by now.
         link = link[:MAX_URL_CHARACTERS].partition("#")[0].replace(" ", "")
-        plain = _PLAIN_LINK.match(link)
-        if plain and plain[2]:
-            return link if plain[1] else self.scheme + link
+        if link.startswith(("https://", "http://")) or not link:
+            return link
+        if link.startswith("//"):
+            return self.scheme + link
         if not self.origin:
             # Mail programs open these, though there is no page for them to start from.
             has_host = link[:4].lower() == "www." or link[:2].replace("\\", "/") == "//"
-            return link and web_link("http:" * has_host + link)
-        if plain:
-            return (self.origin if plain[3] else self.folder) + link
-        return link and web_link(link, self.url)
+            return web_link("http:" * has_host + link)
+        if _PLAIN_LINK.match(link):
+            return (self.origin if link[0] == "/" else self.folder) + link
+        return web_link(link, self.url)
 
 
 def spread(items: Sequence[str], count: int) -> Sequence[str]:

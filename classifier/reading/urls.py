@@ -11,12 +11,11 @@ from typing import NamedTuple
 from ada_url import join_url, normalize_url
 
 #: A host that ada leaves as it is. A call to ada takes microseconds, and most URLs need none.
-PLAIN_HOST = r"[a-z0-9_.-]*\.[a-z][a-z0-9-]*"
+#: It ends in a letter that no number has, as 0x7f is one, or has such a letter just before its end.
+PLAIN_HOST = r"[a-z0-9_.-]+(?:(?<=[g-wyz])|(?<=[g-wyz.][a-fx])|(?<=[g-wyz.][a-fx]{2}))"
 
-_PLAIN_URL = re.compile(
-    rf"(https?)://()({PLAIN_HOST})()(/[!$&-;=@-Z_a-z~]*)(\?[!$-&(-;=?-~]*|)", re.ASCII
-)
-_PLAIN_ORIGIN = re.compile(rf"https?://({PLAIN_HOST})(?:/|\Z)")
+_PLAIN_URL = re.compile(rf"(https?)://()({PLAIN_HOST})()(/[!$-;=@-Z_a-z~]*|\Z)(\?[!$-&(-;=?-~]*|)")
+_PLAIN_ORIGIN = re.compile(rf"https?://({PLAIN_HOST})(?![^/?#])")
 _SCHEME = r"[\x00-\x20]*(https?(?=:)|[a-z*][a-z0-9+.-]*(?=://)):"
 _HAS_SCHEME = re.compile(_SCHEME, re.IGNORECASE)
 # RFC 3986 appendix B, with the scheme optional and a backslash read as a slash.
@@ -45,8 +44,12 @@ class Url(NamedTuple):
 
 def parse_url(text: str) -> Url:
     """What a browser would ask for. A text with no scheme is read as http."""
-    if (plain := _PLAIN_URL.fullmatch(text)) and "/." not in text:
-        return tuple.__new__(Url, plain.groups())
+    plain = _PLAIN_URL.match(text)
+    if plain and plain.end() == len(text) and "/." not in text and "/%2" not in text:
+        parts = plain.groups()
+        return tuple.__new__(Url, parts if parts[4] else (*parts[:4], "/", ""))
+    if not text:
+        return as_written(text)
     whole = text
     if not _HAS_SCHEME.match(text) and (text[:1] != "/" or text[:2] == "//"):
         whole = "http://" + text
@@ -61,6 +64,10 @@ def as_written(text: str) -> Url:
     parts = _PARTS.match(text)
     assert parts, "every part of the pattern is optional"
     return tuple.__new__(Url, parts.groups(""))
+
+
+def with_scheme(text: str, scheme: str = "http") -> str:
+    return text if _HAS_SCHEME.match(text) else f"{scheme}://{text}"
 
 
 def host_in(url: str) -> str:

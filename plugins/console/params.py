@@ -72,6 +72,9 @@ class Params:
     def limit(self) -> int:
         return self.whole("limit", MOST_ROWS) or PAGE_SIZE
 
-    def upload(self, name: str) -> bytes:
+    def upload(self, name: str) -> tuple[str, bytes]:
+        """The file's own name, and its content."""
         field = self._values.get(name)
-        return field.file.read() if isinstance(field, web.FileField) else b""
+        return (
+            (field.filename, field.file.read()) if isinstance(field, web.FileField) else ("", b"")
+        )

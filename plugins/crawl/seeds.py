@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rubricator.classifier.datasets.example import topic_names
+from rubricator.classifier.datasets.formats import NoHeader
 from rubricator.classifier.datasets.inputs import Unreadable
+from rubricator.classifier.datasets.records import FIELDS
 from rubricator.classifier.datasets.tables import (
-    NoHeader,
     is_table,
     labels_of,
     read_records,
     read_text_file,
 )
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.reading.urls import as_written
+from rubricator.classifier.reading.urls import with_scheme
 from rubricator.plugins.crawl.fetching import NotFetched, web_url
 
 #: None for a page whose topics are not known.
@@ -28,7 +29,7 @@ def read_seeds(path: Path, label_field: str | None = None) -> dict[str, SeedTopi
     seeds: dict[str, SeedTopics] = {}
     for place, text, labels in _entries(path, label_field):
         try:
-            url = str(web_url(text if as_written(text).scheme else f"https://{text}"))
+            url = str(web_url(with_scheme(text, "https")))
             if labels is None:
                 seeds.setdefault(url, None)
             else:
@@ -46,7 +47,9 @@ def _entries(path: Path, label_field: str | None) -> Iterator[tuple[str, str, li
         for item in records or ():
             if isinstance(item, Unreadable):
                 raise InputError(f"{item.id}: {item.reason}.")
-            yield item[0], str(item[1].get("url") or "").strip(), labels_of(item[1])
+            place, record = item
+            url = next(filter(None, map(record.get, FIELDS["url"])), "")
+            yield place, str(url).strip(), labels_of(record)
     except NoHeader:
         records = None
     if records is None:

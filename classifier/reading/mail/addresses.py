@@ -19,7 +19,8 @@ _QUOTING = re.compile(r'\\(.)|"', re.DOTALL)
 
 def _masked(text: str) -> str:
     """A text of the same length, with spaces for comments and underscores for what is quoted."""
-    pieces, done, opened, depth, quoted = [], 0, 0, 0, False
+    pieces: list[str] = []
+    done, opened, depth, quoted = 0, 0, 0, False
     for mark in _MARK.finditer(text):
         sign, is_inside = mark[0], quoted or depth
         if not is_inside:

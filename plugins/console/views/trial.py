@@ -1,22 +1,18 @@
 """Trying a URL, a text, a page or a message. Nothing is fetched, logged or kept."""
 
-import re
-from dataclasses import replace
+from codecs import BOM_UTF8
 from ipaddress import ip_address
 
-from rubricator.classifier.datasets.inputs import Form, Input, sniff
+from rubricator.classifier.datasets.inputs import Form, Input, first_of, read_bytes
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.urls import with_scheme
 from rubricator.plugins.console.console import Answer, Console, RefusedError
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views.log import describe_result
 from rubricator.policies.context import Channel, Context
 
-KINDS = {"url": Form.RECORDS, "text": Form.TEXT, "html": Form.HTML, "mail": Form.MAIL}
-
-_LONE_URL = re.compile(
-    rb"https?://\S+|(?:[-\w\x80-\xff]+\.){1,127}[-\w\x80-\xff]+(?:[:/]\S*)?", re.I
-)
+KINDS = {"url": Form.URLS, "text": Form.TEXT, "html": Form.HTML, "mail": Form.MAIL}
 
 
 def form(console: Console, params: Params) -> Answer:
@@ -26,9 +22,7 @@ def form(console: Console, params: Params) -> Answer:
 def judge(console: Console, params: Params) -> Answer:
     try:
         tried = _read(params)
-        document = tried.read()
-        if document.kind is Kind.PAGE:
-            document = replace(document, url=params.text("url").strip())
+        document = tried.read("" if tried.bare_url else params.text("url").strip())
         context = _context(params, document)
     except InputError as error:
         raise RefusedError(str(error), form(console, params)) from error
@@ -56,22 +50,15 @@ def judge(console: Console, params: Params) -> Answer:
 def _read(params: Params) -> Input:
     text, url = params.text("content").strip(), params.text("url").strip()
     kind = params.choice("kind", KINDS)
-    uploaded = params.upload("file")
-    content = uploaded or text.encode()
-    if not (content or url):
+    name, uploaded = params.upload("file")
+    if uploaded:
+        return first_of(read_bytes(uploaded, name, KINDS.get(kind)), name)
+    if not (text or url):
         raise InputError("Give a URL, some text or a file to judge.")
-    if kind == "url" or not content or (not kind and _LONE_URL.fullmatch(content)):
-        address = content.decode(errors="replace").strip() or url
-        return Input(
-            "", Form.RECORDS, {"url": address if "://" in address else f"http://{address}"}
-        )
-    form = KINDS.get(kind) or sniff(content)
-    if form is Form.MBOX:
-        return Input("", Form.MAIL, content.lstrip().partition(b"\n")[2])
-    if form is Form.MAIL or uploaded:
-        return Input("", Form.TEXT if form is Form.RECORDS else form, content)
-    # Pasted text is decoded already, whatever charset it declares.
-    return Input("", form, {"url": url, "html" if form is Form.HTML else "text": text})
+    if kind == "url" or not text:
+        return Input("", Form.RECORDS, {"url": with_scheme(text or url)})
+    # Pasted text is decoded already. The mark overrules any charset that it declares.
+    return first_of(read_bytes(BOM_UTF8 + text.encode(), "The text", KINDS.get(kind)), "The text")
 
 
 def _context(params: Params, document: Document) -> Context:

@@ -109,8 +109,7 @@ def test_records_are_read_however_they_were_saved(tmp_path, save):
         (b"[1]", "one JSON object"),
         (b'{"text": 5}', '"text" must be a string'),
         (b'{"id": [], "text": ""}', '"id" must be'),
-        (b'{"body": "Hi"}', "needs one of url, title, text, html"),
-        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        (b'{"words": "Hi"}', "needs one of url, title, text, html"),
         (b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: str(value)[:20],
@@ -136,3 +135,55 @@ def test_a_document_over_the_limit_is_refused(tmp_path, monkeypatch):
     found = saved(tmp_path, {"a.eml": large, "b": SEPARATOR + large + SEPARATOR + HAM})
 
     assert [isinstance(item, Unreadable) for item in found] == [True, True, False]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.jsonl",
+            '{"Subject": "One", "Body": "Café crème"}\n{"headline": "Two", "content": "b"}',
+        ),
+        ("-", '{"subject": "One", "body": "Café crème"}\n{"title": "Two", "message": {}}\n'),
+        ("a.csv", "Subject,Body\r\nOne,Café crème\r\nTwo,b\r\n"),
+        ("a.txt", 'Export of May;\n\ntitle;text\nOne;"Café crème"\n;\nTwo;b\n'),
+        ("a.tsv", "title\ttext\rOne\tCafé crème\rTwo\tb\r"),
+    ],
+)
+def test_a_table_is_many_documents_with_the_fields_that_training_reads(name, text, encoding):
+    documents = [item.read() for item in inputs.read_bytes(text.encode(encoding), name)]
+
+    assert [each.title for each in documents] == ["One", "Two"]
+    assert documents[0].text == "Café crème"
+
+
+@pytest.mark.parametrize("name", ["urls.txt", "urls.csv", "-"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "http://a.example/x,y\nb.example\n",
+        '# Sites\r\n\r\n "http://a.example/x,y",\r\nb.example,\r\n',
+        'URL\n"http://a.example/x,y"\nb.example',
+    ],
+)
+def test_a_file_of_urls_is_many_documents(name, text):
+    found = [item.bare_url for item in inputs.read_bytes(text.encode("utf-16"), name)]
+
+    assert found == ["http://a.example/x,y", "http://b.example"]
+
+
+@pytest.mark.parametrize(
+    "text", ["See this:\nhttp://a.example/\n", "3.14\n", "Dear Ann, hello\nText, and more, to come"]
+)
+def test_prose_stays_one_document(text):
+    (found,) = inputs.read_bytes(text.encode(), "a.txt")
+
+    assert found.form is inputs.Form.TEXT
+
+
+def test_a_broken_table_names_the_line_after_the_rows_before_it():
+    good, bad = inputs.read_bytes(b"id,text\n7,fine\n8,one,too many\n", "a.csv")
+
+    assert (good.id, bad.id) == ("7", "a.csv:3")
+    assert "more cells than the header" in bad.reason

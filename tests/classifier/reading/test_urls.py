@@ -71,4 +71,4 @@ def test_the_compiled_path_sees_the_parsers_host_and_page(url):
         len(b"http://") + len(unicode_host(host_in(url)).encode()) :
     ]
     assert bytes(text[start:stop]).decode() == host
-    assert bytes(text[path:]) == page
+    assert bytes(text[path:]).partition(b"#")[0] == page

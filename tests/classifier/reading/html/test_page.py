@@ -204,7 +204,7 @@ def test_a_long_menu_is_not_taken_for_content():
         ("\\\\example.com\\a", "https://example.com/a"),
         ("HTTP://example.com/", "http://example.com/"),
         ("http://exam\nple.com/", "http://example.com/"),
-        ("http://пример.рф/", "http://xn--e1afmkfd.xn--p1ai/"),
+        ("http://пример.рф/", "http://пример.рф/"),
     ],
 )
 def test_links_are_made_absolute(href, link):
