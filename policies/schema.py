@@ -211,7 +211,7 @@ class NeverDecrypt(Section):
     )
 
 
-class Example(Section):
+class PolicyTest(Section):
     """A case that `rubricator policy check` runs. Shadow mode counts as if it acted."""
 
     name: f.Line = about("Shown if it fails.", "")
@@ -273,4 +273,4 @@ class PolicyFile(Section):
     groups: dict[str, Group] = about("By name.", {})
     lists: dict[str, NamedList] = about("By name.", {})
     never_decrypt: NeverDecrypt | None = about("What the proxy leaves encrypted.", None)
-    tests: tuple[Example, ...] = about("Cases with the action that each must get.", ())
+    tests: tuple[PolicyTest, ...] = about("Cases with the action that each must get.", ())

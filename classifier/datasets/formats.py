@@ -18,7 +18,7 @@ from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.urls import with_scheme
 
 #: A string says why the line is no record.
-Rows = Iterator[tuple[int, dict[str, Any] | str]]
+NumberedRecords = Iterator[tuple[int, dict[str, Any] | str]]
 
 #: Of one page, message or record. Mail servers stop at 25 to 150 MB.
 MAX_DOCUMENT_BYTES = 256_000_000
@@ -54,7 +54,7 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
         yield from io.StringIO(as_text(data), newline="")
 
 
-def json_rows(blocks: Iterable[bytes]) -> Rows:
+def json_rows(blocks: Iterable[bytes]) -> NumberedRecords:
     for number, line in enumerate((line for block in blocks for line in block.splitlines()), 1):
         if not line or line.isspace():
             continue
@@ -74,7 +74,7 @@ def json_rows(blocks: Iterable[bytes]) -> Rows:
             )
 
 
-def url_rows(blocks: Iterable[bytes]) -> Rows:
+def url_rows(blocks: Iterable[bytes]) -> NumberedRecords:
     for place, (number, line) in enumerate(_entries(_lines(blocks))):
         if url := _URL_LINE.fullmatch(line):
             yield number, {"id": url[1], "url": with_scheme(url[1])}
@@ -104,7 +104,7 @@ def is_csv(start: bytes) -> bool:
     return False
 
 
-def csv_rows(blocks: Iterable[bytes], labels: Sequence[str] = ()) -> Rows:
+def csv_rows(blocks: Iterable[bytes], labels: Sequence[str] = ()) -> NumberedRecords:
     """With `labels`, the header must have a column by one of those names."""
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = _lines(blocks)

@@ -51,7 +51,7 @@ _FORMS = {
     **dict.fromkeys(("csv", "tsv"), Form.CSV),
     "eml": Form.MAIL,
 }
-_ROWS: dict[Form, Callable[[Iterable[bytes]], formats.Rows]] = {
+_ROWS: dict[Form, Callable[[Iterable[bytes]], formats.NumberedRecords]] = {
     Form.RECORDS: formats.json_rows,
     Form.CSV: formats.csv_rows,
     Form.URLS: formats.url_rows,
@@ -290,7 +290,7 @@ def _read_mbox(path: str, lines: Iterator[bytes]) -> Inputs:
         message, number = bytearray(), number + 1
 
 
-def _read_rows(path: str, rows: formats.Rows) -> Inputs:
+def _read_rows(path: str, rows: formats.NumberedRecords) -> Inputs:
     for number, row in rows:
         place = f"{path}:{number}"
         try:

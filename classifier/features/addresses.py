@@ -43,10 +43,11 @@ class Addresses(NamedTuple):
             for url in urls
         ]
         addresses = cls._joined(plain)
-        unusual = _unusual(*addresses).tolist()
-        for row in unusual:
+        first = row = _next_unusual(*addresses, 0)
+        while row >= 0:
             plain[row] = _decoded(urls[row]) if plain[row] is urls[row] else plain[row]
-        return cls._joined(plain) if unusual else addresses
+            row = _next_unusual(*addresses, row + 1)
+        return addresses if first < 0 else cls._joined(plain)
 
     @classmethod
     def _joined(cls, plain: list[str]) -> "Addresses":
@@ -94,10 +95,9 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
 
 
 @compiled
-def _unusual(text: Bytes, ends: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The rows of the URLs that `locate` may not split as the URL parser does."""
-    rows, count = np.empty(len(ends), np.int64), 0
-    for row in range(len(ends)):
+def _next_unusual(text: Bytes, ends: NDArray[np.int64], since: int) -> int:
+    """The row of a URL that `locate` may not split as the URL parser does, or else -1."""
+    for row in range(since, len(ends)):
         first, end = ends[row - 1] if row else 0, ends[row]
         start, stop, path = locate(text, first, end)
         odd = stop == start or stop - start >= LONGEST_HOST or (path < end and text[path] != _SLASH)
@@ -115,9 +115,9 @@ def _unusual(text: Bytes, ends: NDArray[np.int64]) -> NDArray[np.int64]:
                 | (byte == _BACKSLASH)
                 | (byte == _DOT) & (text[position - 1] == _SLASH)
             )
-        rows[count] = row
-        count += odd or is_number
-    return rows[:count]
+        if odd or is_number:
+            return row
+    return -1
 
 
 @inner

@@ -26,7 +26,7 @@ _PARTS = re.compile(
 )
 
 
-class Url(NamedTuple):
+class UrlParts(NamedTuple):
     scheme: str
     credentials: str
     #: An IPv6 address has its brackets.
@@ -42,12 +42,12 @@ class Url(NamedTuple):
         return f"{self.scheme}{self.scheme and '://'}{self.host}{self.port}"
 
 
-def parse_url(text: str) -> Url:
+def parse_url(text: str) -> UrlParts:
     """What a browser would ask for. A text with no scheme is read as http."""
     plain = _PLAIN_URL.match(text)
     if plain and plain.end() == len(text) and "/." not in text and "/%2" not in text:
         parts = plain.groups()
-        return tuple.__new__(Url, parts if parts[4] else (*parts[:4], "/", ""))
+        return tuple.__new__(UrlParts, parts if parts[4] else (*parts[:4], "/", ""))
     if not text:
         return as_written(text)
     whole = text
@@ -59,11 +59,11 @@ def parse_url(text: str) -> Url:
         return as_written(text)
 
 
-def as_written(text: str) -> Url:
+def as_written(text: str) -> UrlParts:
     """The parts in the writer's own spelling: to show or to check, never to match."""
     parts = _PARTS.match(text)
     assert parts, "every part of the pattern is optional"
-    return tuple.__new__(Url, parts.groups(""))
+    return tuple.__new__(UrlParts, parts.groups(""))
 
 
 def with_scheme(text: str, scheme: str = "http") -> str:

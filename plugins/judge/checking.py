@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from rubricator.classifier.document import Document, Kind, MailFacts
 from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.mail.addresses import split_address
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge.deciding import decide
 from rubricator.plugins.judge.snapshot import Snapshot
@@ -22,7 +23,7 @@ from rubricator.policies.lint import warnings_for
 from rubricator.policies.loading import beside
 from rubricator.policies.normalise import plain_address
 from rubricator.policies.policy import Policy, with_headers
-from rubricator.policies.schema import Example
+from rubricator.policies.schema import PolicyTest
 from rubricator.policies.verdict import Stage, Verdict
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def check(policy: Policy, model: Callable[[], "Model"]) -> CheckReport:
     return report
 
 
-def _fault(example: Example, verdict: Verdict) -> str:
+def _fault(example: PolicyTest, verdict: Verdict) -> str:
     rule = (verdict.shadow_rule if verdict.shadow_action else verdict.rule) or "default"
     if verdict.intended is example.expect and example.rule.lower() in ("", rule.lower()):
         return ""
@@ -64,7 +65,7 @@ def _fault(example: Example, verdict: Verdict) -> str:
     )
 
 
-def _judge(snapshot: Snapshot, example: Example) -> Verdict:
+def _judge(snapshot: Snapshot, example: PolicyTest) -> Verdict:
     policy = snapshot.policy
     document, raw = _document(policy, example)
     context = with_headers(policy, _context(policy, example, document), document, raw)
@@ -77,18 +78,18 @@ def _judge(snapshot: Snapshot, example: Example) -> Verdict:
     )
 
 
-def _is_mail(example: Example) -> bool:
+def _is_mail(example: PolicyTest) -> bool:
     if example.channel:
         return example.channel is Channel.MAIL
     return bool(example.sender or example.recipient)
 
 
-def _document(policy: Policy, example: Example) -> tuple[Document, bytes]:
+def _document(policy: Policy, example: PolicyTest) -> tuple[Document, bytes]:
     """And its bytes, if it is a message from a file."""
     if not (example.file or example.title or example.text):
         return Document(Kind.URL, example.url), b""
 
-    from rubricator.classifier.datasets.inputs import Unreadable, read_inputs
+    from rubricator.classifier.datasets.inputs import first_of, read_inputs
     from rubricator.classifier.reading.text import read_text
 
     if not example.file:
@@ -100,19 +101,16 @@ def _document(policy: Policy, example: Example) -> tuple[Document, bytes]:
     path = beside(policy.path, example.file).absolute()
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    first = next(read_inputs([str(path)]), Unreadable(str(path), "it holds no document"))
-    if isinstance(first, Unreadable):
-        raise InputError(f"{first.id}: {first.reason}")
-    document = first.read()
+    first = first_of(read_inputs([str(path)]), str(path))
     raw = first.content if isinstance(first.content, bytes) else b""
-    return replace(document, url=example.url or document.url), raw
+    return first.read(example.url), raw
 
 
-def _context(policy: Policy, example: Example, document: Document) -> Context:
+def _context(policy: Policy, example: PolicyTest, document: Document) -> Context:
     moment = example.time
     if moment and not moment.tzinfo:
         moment = moment.replace(tzinfo=policy.settings.timezone or UTC)
-    domain = plain_address(example.sender).rpartition("@")[2]
+    domain = split_address(plain_address(example.sender))[1]
     passed = METHODS if example.authenticated else ()
     return Context(
         Channel.MAIL if _is_mail(example) or document.mail else Channel.WEB,

@@ -1,7 +1,7 @@
 """The settings of the proxy, the ICAP server and the console."""
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.classifier.reading.urls import Url, as_written, web_link
+from rubricator.classifier.reading.urls import UrlParts, as_written, web_link, with_scheme
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.peers import check_closed
 from rubricator.plugins.settings.values import (
@@ -49,10 +49,10 @@ class ProxyOptions(Options):
             )
         self.upstream_url()
 
-    def upstream_url(self) -> Url | None:
+    def upstream_url(self) -> UrlParts | None:
         if not self.upstream:
             return None
-        text = self.upstream if as_written(self.upstream).scheme else f"http://{self.upstream}"
+        text = with_scheme(self.upstream)
         # As written, since a parsed URL does not tell port 80 from none.
         if web_link(text) and (url := as_written(text)).port.strip(":0"):
             return url._replace(scheme=url.scheme.lower())

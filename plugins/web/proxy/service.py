@@ -17,7 +17,7 @@ from mitmproxy.master import Master
 from mitmproxy.options import Options
 from mitmproxy.proxy.mode_servers import ServerInstance
 
-from rubricator.classifier.reading.urls import Url
+from rubricator.classifier.reading.urls import UrlParts
 from rubricator.plugins.files import replace_file
 from rubricator.plugins.net.sockets import BACKLOG
 from rubricator.plugins.runtime import Runtime
@@ -112,7 +112,7 @@ async def _finish(manager: proxyserver.Proxyserver) -> None:
 class _UpstreamLogin:
     """mitmproxy's own addon also sends the password to sites, on plain HTTP inside a tunnel."""
 
-    def __init__(self, url: Url, visitors: Visitors) -> None:
+    def __init__(self, url: UrlParts, visitors: Visitors) -> None:
         credentials = unquote(url.credentials if ":" in url.credentials else url.credentials + ":")
         self._authorization = b"Basic " + b64encode(credentials.encode())
         self._visitors = visitors

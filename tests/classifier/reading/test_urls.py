@@ -70,5 +70,5 @@ def test_the_compiled_path_sees_the_parsers_host_and_page(url):
     page = _decoded(url).encode("latin-1")[
         len(b"http://") + len(unicode_host(host_in(url)).encode()) :
     ]
-    assert bytes(text[start:stop]).decode() == host
+    assert bytes(text[start:stop]).decode() == host.lower()
     assert bytes(text[path:]).partition(b"#")[0] == page

@@ -127,6 +127,18 @@ async def test_odd_parameters_get_an_answer_or_a_reason_and_never_a_crash(consol
                 assert response.status_code in (200, 303, 400), (path, name, odd)
 
 
+async def test_try_reads_an_upload_as_classify_reads_the_file(console):
+    for name, content, kind in [
+        ("a.eml", b"\xef\xbb\xbfSubject: Hello\n\nHi", "mail"),
+        ("a", "<title>Hello</title><p>Hi".encode("utf-16"), "page"),
+        ("a", b"From a@b Tue Mar  3 09:15:00 2026\nSubject: Hello\n\nHi\n", "mail"),
+        ("a.csv", b"Subject;Body\r\nHello;Hi\r\n", "page"),
+    ]:
+        answer = await console.api.post("/api/try", files={"file": (name, content)})
+        verdict = answer.json()["verdict"]
+        assert (verdict["kind"], verdict["title"]) == (kind, "Hello")
+
+
 async def test_a_body_that_is_not_an_object_gets_a_reason(console):
     for body in "{", "[]", "[" * 100_000, b"\xff":
         headers = {"Content-Type": "application/json"}
