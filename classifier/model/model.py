@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from rubricator.classifier.arrays import Floats
-from rubricator.classifier.document import Document, Kind, MailFacts
-from rubricator.classifier.features.representation import link_key
+from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.analysis import Analysis, analyse
 from rubricator.classifier.model.evidence import rubric_evidence, url_evidence
 from rubricator.classifier.model.folder import SHIPPED
@@ -59,21 +58,6 @@ class Model:
 
     def save(self, folder: Path) -> None:
         save_parts(self.parts, folder)
-
-    def warm_up(self) -> None:
-        """Load the compiled code, so that forked workers share it and no request waits for it."""
-        links = ("https://example.org/",)
-        mail = MailFacts(sender_address="sender@example.org")
-        for document in (
-            Document(Kind.URL, links[0]),
-            Document(Kind.PAGE, links[0], text="a page", links=links),
-            Document(Kind.MAIL, text="a message", links=links, mail=mail),
-        ):
-            self.classify(document)
-            self.explain(document, self.topics)
-        # These links have no topic, but others will.
-        for topic in self.topics:
-            link_key(topic)
 
     def analysis(self, document: Document) -> Analysis:
         return analyse(document, self.parts.lexicon, self.parts.url_classifiers)
