@@ -11,12 +11,12 @@ from rubricator.classifier.datasets.example import Example
 from rubricator.classifier.datasets.tables import read_text_file
 from rubricator.classifier.document import Document
 from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.urls import parse_url
 
 SCHEMES = ("base", "same-dir", "same-server", "greedy", "modified", "auto")
 #: The nearest this many join a page: a few links deep, a page reaches its whole site.
 MOST_NEIGHBOURS = 100
 
-_URL = re.compile(r"(?i)(?:\w+://)?(?:www\.)?([^/?#]*?)(?::80|:443)?(/[^?#]*)?(\?[^#]*)?(?:#.*)?")
 _INDEX_PAGE = re.compile(r"(?i)(?<=/)(?:index|default)\.(?:s?html?|php|aspx?)$")
 
 
@@ -41,12 +41,10 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, url: str) -> Self:
-        parts = _URL.fullmatch("".join(url.split()))
-        assert parts, "the pattern matches any line"
-        server, path = parts[1].lower(), _INDEX_PAGE.sub("", unquote(parts[2] or "/"))
-        return cls(
-            server, path[: path.rfind("/") + 1], server + path.rstrip("/") + (parts[3] or "")
-        )
+        parts = parse_url("".join(url.split()))
+        server = parts.host.removeprefix("www.") + parts.port.removesuffix(":443")
+        path = _INDEX_PAGE.sub("", unquote(parts.path or "/"))
+        return cls(server, path[: path.rfind("/") + 1], server + path.rstrip("/") + parts.query)
 
     def relation(self, target: "Place") -> Relation:
         if target.server != self.server:

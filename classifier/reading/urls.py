@@ -48,15 +48,10 @@ def parse_url(text: str) -> UrlParts:
     if plain and plain.end() == len(text) and "/." not in text and "/%2" not in text:
         parts = plain.groups()
         return tuple.__new__(UrlParts, parts if parts[4] else (*parts[:4], "/", ""))
-    if not text:
-        return as_written(text)
-    whole = text
-    if not _HAS_SCHEME.match(text) and (text[:1] != "/" or text[:2] == "//"):
-        whole = "http://" + text
-    try:
-        return as_written(normalize_url(whole))
-    except ValueError:
-        return as_written(text)
+    if text and (text[0] != "/" or text[:2] == "//"):
+        with suppress(ValueError):
+            return as_written(normalize_url(with_scheme(text)))
+    return as_written(text)
 
 
 def as_written(text: str) -> UrlParts:

@@ -4,7 +4,6 @@ import csv
 import json
 import logging
 import lzma
-import re
 import tarfile
 from collections.abc import Iterator
 from functools import cache
@@ -14,14 +13,13 @@ from publicsuffixlist import PublicSuffixList
 
 from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.errors import InputError
+from rubricator.classifier.reading.urls import as_written
 
 log = logging.getLogger(__name__)
 
 OWN_DATA = Path(__file__).with_name("training-data")
 #: Their terms forbid training a model that is passed on.
 FORBIDDEN = frozenset({"phishing-pot", "citizenlab", "top-sites", "recipes"})
-
-_AUTHORITY = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?(?:www\.)?([^/?#:]*)(?::\d*)?")
 
 
 def card_rows(name: str) -> list[dict[str, str]]:
@@ -72,10 +70,8 @@ def written(folder: Path, prefix: str) -> Iterator[list[str]]:
 
 
 def host_and_path(url: str) -> tuple[str, str]:
-    lower = url.strip().lower()
-    match = _AUTHORITY.match(lower)
-    assert match, "the pattern matches the empty string"
-    return match[1].rstrip("."), lower[match.end() :].rstrip("/")
+    parts = as_written(url.strip().lower())
+    return parts.host.removeprefix("www.").rstrip("."), (parts.path + parts.query).rstrip("/")
 
 
 @cache
