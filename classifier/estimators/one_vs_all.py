@@ -92,7 +92,7 @@ class NaiveBayes(TopicClassifier):
 
 
 class TunedLinear(TopicClassifier):
-    """A one-vs-all SVM at its best: the yardstick for the default method.
+    """A one-vs-all SVM at its best: the baseline that the pairwise method is held against.
 
     Cross-validation chooses one C for ranking, by ranking loss, and another C and a threshold
     for assigning, by micro-F1. No single model does as well on both.

@@ -18,7 +18,7 @@ class Outcome:
     rows: Rows
     truth: Mask
     prediction: Prediction
-    #: Any of features, model_bytes, train_seconds, predict_seconds and vocabulary_overlap.
+    #: Any of features, model_bytes, train_seconds and predict_seconds.
     costs: dict[str, float]
 
     def measures(self, part: Rows | slice = slice(None)) -> dict[str, float]:

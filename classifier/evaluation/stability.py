@@ -1,12 +1,14 @@
 """Whether a gain holds up: random splits, at several training shares and numbers of topics."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.evaluation.dataset import Dataset, Split
+from rubricator.classifier.evaluation.dataset import Dataset, Split, View
 from rubricator.classifier.evaluation.outcome import Outcome, mean_costs
 from rubricator.classifier.evaluation.trials import Plan, run_trials
 from rubricator.classifier.training.measures import Values
@@ -42,7 +44,11 @@ def analyse_stability(data: Dataset, plan: Plan) -> list[Stability]:
     """Uses the training rows only. Gains and losses are against the first candidate."""
     results = []
     for share, topics, splits in _settings(data, plan.seed):
-        outcomes = run_trials(data, splits, replace(plan, overlap=True))
+        outcomes = run_trials(data, splits, plan)
+        overlaps = {}
+        for view in plan.views:
+            shared = fmean(plan.map(partial(_overlap, data, view), splits))
+            overlaps |= {plan.name(view, method): shared for method in plan.tried}
         baseline = _accuracies(next(iter(outcomes.values())))
         for name, own in outcomes.items():
             accuracies, costs = _accuracies(own), mean_costs(own)
@@ -56,7 +62,7 @@ def analyse_stability(data: Dataset, plan: Plan) -> list[Stability]:
                     gains=int((accuracies > baseline * (1 + NOTABLE)).sum()),
                     losses=int((accuracies < baseline * (1 - NOTABLE)).sum()),
                     features=costs["features"],
-                    vocabulary_overlap=costs["vocabulary_overlap"],
+                    vocabulary_overlap=overlaps[name],
                 )
             )
     return results
@@ -80,6 +86,12 @@ def _settings(data: Dataset, seed: int) -> Iterator[tuple[float, int, list[Split
     settings += [(USUAL_SHARE, count) for count in TOPIC_COUNTS if count < len(usable)]
     for share, count in settings:
         yield share, count, [draw(share, count) for _ in range(SPLITS)]
+
+
+def _overlap(data: Dataset, view: View, split: Split) -> float:
+    terms = view.fit(data, split).terms
+    shared = np.isin(terms(split.test), terms(split.train))
+    return int(shared.sum()) / max(len(shared), 1)
 
 
 def _accuracies(outcomes: list[Outcome]) -> Values:

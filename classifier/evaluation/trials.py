@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from rubricator.classifier.arrays import Mask
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.estimators import Prediction
-from rubricator.classifier.evaluation.dataset import Dataset, Fitted, Split, View
+from rubricator.classifier.evaluation.dataset import Dataset, Split, View
 from rubricator.classifier.evaluation.methods import RUBRIC, make_estimator
 from rubricator.classifier.evaluation.outcome import Outcome, size_of
 from rubricator.classifier.training.solvers.labels import Rows
@@ -29,8 +29,10 @@ class Plan:
     methods: Sequence[str] = ()
     seed: int = 0
     map: Mapper = map
-    #: Also find the overlap of vocabularies, which reads the documents once more.
-    overlap: bool = False
+
+    @property
+    def tried(self) -> Sequence[str]:
+        return self.methods or [self.views[0].default_method]
 
     def name(self, view: View, method: str) -> str:
         if len(self.views) == 1:
@@ -40,10 +42,10 @@ class Plan:
 
 def run_trials(data: Dataset, splits: Sequence[Split], plan: Plan) -> dict[str, list[Outcome]]:
     """Each candidate's outcome on each split. Methods that read matrices share them."""
-    methods = plan.methods or [plan.views[0].default_method]
+    methods = plan.tried
     cases, rivals = list(product(plan.views, splits)), [m for m in methods if m != RUBRIC]
-    served = plan.map(partial(_serve, data, plan.overlap), cases if RUBRIC in methods else [])
-    prepared = plan.map(partial(_vectorise, data, plan.overlap), cases if rivals else [])
+    served = plan.map(partial(_serve, data), cases if RUBRIC in methods else [])
+    prepared = plan.map(partial(_vectorise, data), cases if rivals else [])
     jobs = ((matrices, method) for matrices in prepared for method in rivals)
     done = plan.map(partial(_train_and_test, plan.seed), jobs)
     outcomes: dict[str, list[Outcome]] = {}
@@ -53,17 +55,9 @@ def run_trials(data: Dataset, splits: Sequence[Split], plan: Plan) -> dict[str, 
     return outcomes
 
 
-def _serve(data: Dataset, overlap: bool, job: tuple[View, Split]) -> Outcome:
+def _serve(data: Dataset, job: tuple[View, Split]) -> Outcome:
     view, split = job
-    outcome = view.try_training(data, split)
-    if overlap:
-        outcome.costs["vocabulary_overlap"] = _overlap(view.fit(data, split), split)
-    return outcome
-
-
-def _overlap(fitted: Fitted, split: Split) -> float:
-    shared = np.isin(fitted.terms(split.test), fitted.terms(split.train))
-    return int(shared.sum()) / max(len(shared), 1)
+    return view.try_training(data, split)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,10 +70,10 @@ class _Matrices:
     costs: dict[str, float]
 
 
-def _vectorise(data: Dataset, overlap: bool, job: tuple[View, Split]) -> _Matrices:
+def _vectorise(data: Dataset, job: tuple[View, Split]) -> _Matrices:
     view, split = job
     began = thread_time()
-    train, vectorise, _ = representation = view.fit(data, split)
+    train, vectorise, _ = view.fit(data, split)
     fitted = thread_time()
     if not train.nnz:
         raise InputError(f"The training documents have no features as {view.name}.")
@@ -89,8 +83,6 @@ def _vectorise(data: Dataset, overlap: bool, job: tuple[View, Split]) -> _Matric
         "train_seconds": fitted - began,
         "predict_seconds": thread_time() - fitted,
     }
-    if overlap:
-        costs["vocabulary_overlap"] = _overlap(representation, split)
     return _Matrices(train, truth[split.train], test, truth[split.test], split.test, costs)
 
 

@@ -55,8 +55,7 @@ def fit_links(
 
 
 def count_link_topics(document: Document, classifier: UrlClassifier) -> dict[str, int]:
-    counts = (classifier.score(document.links).logits > classifier.cuts).sum(axis=0).tolist()
-    return {topic: count for topic, count in zip(classifier.topics, counts, strict=True) if count}
+    return classifier.count_topics(classifier.score(document.links).logits)
 
 
 def _as_urls(document: Document) -> list[str]:

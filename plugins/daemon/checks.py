@@ -14,7 +14,7 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.model import Model
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.daemon.plan import Plan
+from rubricator.plugins.daemon.plan import DaemonPlan
 from rubricator.plugins.judge.checking import check
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.warm import warm_up
@@ -36,7 +36,7 @@ class Finding:
     text: str
 
 
-def run_checks(plan: Plan) -> Iterator[Finding]:
+def run_checks(plan: DaemonPlan) -> Iterator[Finding]:
     model = _finding("model", _check_model, plan)
     yield model
     if model.healthy:
@@ -64,14 +64,14 @@ def _finding(subject: str, run: Callable[..., str], *arguments: object) -> Findi
         return Finding(subject, False, f"{error}. Check the path and who may read it.")
 
 
-def _check_model(plan: Plan) -> str:
+def _check_model(plan: DaemonPlan) -> str:
     folder = plan.settings.model or SHIPPED
     model = Model.load(folder)
     warm_up(model)
     return f"{len(model.topics)} topics, in {folder}"
 
 
-def _check_policy(plan: Plan) -> str:
+def _check_policy(plan: DaemonPlan) -> str:
     settings = plan.settings
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
     report = check(judge.policy, lambda: judge.model)
@@ -129,7 +129,7 @@ def _check_files(name: str, options: Any) -> Iterator[Finding]:
         yield _finding(f"{name} files", load)
 
 
-def _check_database(plan: Plan) -> str:
+def _check_database(plan: DaemonPlan) -> str:
     settings = plan.settings
     if not settings.state.exists() and not settings.database:
         return f"SQLite; it {_MADE_LATER}"
@@ -138,7 +138,7 @@ def _check_database(plan: Plan) -> str:
     return "the shared database answers" if settings.database else "SQLite, in the state folder"
 
 
-def _check_relay(plan: Plan) -> str:
+def _check_relay(plan: DaemonPlan) -> str:
     state, mail = plan.settings.state, plan.mail
     destination = f"mail goes to {mail.destination(state)}"
     if not (mail.relay or mail.maildir or state.exists()):

@@ -15,7 +15,7 @@ from dataclasses import replace
 from rubricator.plugins.daemon.compiling import announce_compiling
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.memory import give_back_large_blocks, run_in_child, unmap_compiler
-from rubricator.plugins.daemon.plan import Plan
+from rubricator.plugins.daemon.plan import DaemonPlan
 from rubricator.plugins.daemon.supervisor import Supervisor
 from rubricator.plugins.daemon.worker import Listeners, serve
 from rubricator.plugins.judge.judge import Judge
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 SWITCH_SECONDS = 0.0002
 
 
-def run_daemon(plan: Plan) -> None:
+def run_daemon(plan: DaemonPlan) -> None:
     """Serve until SIGTERM or SIGINT, then finish the work in hand."""
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("rubricator").setLevel(logging.INFO)
@@ -72,7 +72,7 @@ def _raise_open_file_limit() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-def _bind(plan: Plan) -> list[Listeners]:
+def _bind(plan: DaemonPlan) -> list[Listeners]:
     listeners: list[Listeners] = [{} for _ in range(plan.settings.workers)]
     for name, options in plan.front_ends.items():
         count = len(listeners) if FRONT_ENDS[name].in_every_worker else 1
@@ -81,7 +81,7 @@ def _bind(plan: Plan) -> list[Listeners]:
     return listeners
 
 
-def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
+def _with_real_ports(plan: DaemonPlan, listeners: Listeners) -> DaemonPlan:
     front_ends = {}
     for name, options in plan.front_ends.items():
         port = bound_address(listeners[name][0]).port
@@ -89,7 +89,7 @@ def _with_real_ports(plan: Plan, listeners: Listeners) -> Plan:
     return replace(plan, front_ends=front_ends)
 
 
-def _prepare(plan: Plan) -> Judge:
+def _prepare(plan: DaemonPlan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
     judge = Judge.load(settings.policy, settings.model, state=settings.state)
@@ -111,7 +111,7 @@ def _prepare(plan: Plan) -> Judge:
     return judge
 
 
-def _greeting(plan: Plan) -> str:
+def _greeting(plan: DaemonPlan) -> str:
     settings, lines = plan.settings, []
     for name, options in plan.front_ends.items():
         lines.append(f"{name} listening on {options.listen}")

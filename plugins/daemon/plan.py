@@ -15,7 +15,7 @@ SERVED = ("proxy", "smtp", "console")
 
 
 @dataclass(frozen=True)
-class Plan:
+class DaemonPlan:
     settings: Settings
     store: StoreOptions
     mail: SmtpOptions
@@ -27,7 +27,7 @@ class Plan:
         return tuple(options.listen for options in self.front_ends.values())
 
 
-def make_plan(command: str, raw: RawSettings) -> Plan:
+def make_plan(command: str, raw: RawSettings) -> DaemonPlan:
     """Raises RubricatorError for a bad value or an unsafe combination."""
     off = [name for name in FRONT_ENDS if _is_off(name, raw)]
     names = [name for name in FRONT_ENDS if name not in off and _wanted(name, command, raw)]
@@ -38,7 +38,7 @@ def make_plan(command: str, raw: RawSettings) -> Plan:
     store = build(StoreOptions, raw)
     for options in (store, *front_ends.values()):
         options.check()
-    return Plan(build(Settings, raw), store, build(SmtpOptions, raw), front_ends)
+    return DaemonPlan(build(Settings, raw), store, build(SmtpOptions, raw), front_ends)
 
 
 def _is_off(name: str, raw: RawSettings) -> bool:

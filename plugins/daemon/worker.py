@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.daemon.plan import Plan
+from rubricator.plugins.daemon.plan import DaemonPlan
 from rubricator.plugins.daemon.supervisor import STOP_SIGNALS
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.reloading import watching
@@ -18,7 +18,9 @@ from rubricator.plugins.store import Store
 Listeners = dict[str, list[socket.socket]]
 
 
-async def serve(plan: Plan, judge: Judge, listeners: Listeners, ready: Callable[[], None]) -> None:
+async def serve(
+    plan: DaemonPlan, judge: Judge, listeners: Listeners, ready: Callable[[], None]
+) -> None:
     stop = asyncio.Event()
     for each in STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(each, stop.set)

@@ -116,7 +116,7 @@ def test_a_wrong_data_folder_is_named(folder):
     done = run_card(folder / "mail", "--model", folder / "model")
 
     assert done.returncode == 1
-    assert done.stderr.startswith(f"{folder / 'mail' / 'pages'}: no *.jsonl.xz files")
+    assert done.stderr.startswith(f"{folder / 'mail' / 'pages'}: no *.jsonl.xz file")
 
 
 def test_blocked_and_flagged_mean_what_the_default_policy_does():
