@@ -16,8 +16,11 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.support.isolation import isolate
 from benchmarks.support.table import print_table
+from harness.command import Daemon
+from harness.isolation import isolate
+from harness.postgres import Postgres
+from harness.samples import CASINO_TEXT, SPAM
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document
 from rubricator.classifier.model.folder import read_topics
@@ -25,9 +28,6 @@ from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.rows import Correction, Entry, Held, Review
 from rubricator.plugins.store.traffic import DAY
-from tests.plugins.store.postgres import Postgres
-from tests.support.command import Daemon
-from tests.support.samples import CASINO_TEXT, SPAM
 
 LARGEST = 1_000_000
 DAYS = 13

@@ -16,6 +16,7 @@ import yaml
 
 from benchmarks.support.data import load_mail, load_pages
 from benchmarks.support.table import print_table
+from harness.command import run
 from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document
@@ -31,7 +32,6 @@ from rubricator.policies.errors import PolicyError
 from rubricator.policies.loading import load_policy, parse_policy
 from rubricator.policies.presets import preset_text
 from rubricator.policies.verdict import Stage
-from tests.support.command import run
 
 Row = list[object]
 

@@ -13,9 +13,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.support.data import load_mail
-from benchmarks.support.measure import cpu_seconds, pss_megabytes
 from benchmarks.support.table import print_table
-from tests.support.command import Daemon
+from harness.command import Daemon
+from harness.measure import cpu_seconds, pss_megabytes
 
 CLIENTS = 32
 HEADER = ["workers", "PSS MB", "MB a further worker", "messages/s", "CPU ms/message", "CPU shares"]

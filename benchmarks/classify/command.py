@@ -19,7 +19,7 @@ import psutil
 from benchmarks.classify.timing import data_folder
 from benchmarks.support.data import load_mail, load_pages
 from benchmarks.support.table import print_table
-from tests.support.command import COMMAND
+from harness.command import COMMAND
 
 SOURCE = Path(__file__).parents[2]
 SIZES = (10_000, 100_000)

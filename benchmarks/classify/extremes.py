@@ -6,11 +6,11 @@ import tracemalloc
 from collections.abc import Callable
 
 from benchmarks.support.table import print_table
+from harness.samples import CASINO_TEXT
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Verdict
-from tests.support.samples import CASINO_TEXT
 
 SIZE = 10_000_000
 TEXT = CASINO_TEXT.encode()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.classify.timing import COLUMNS, compare, data_folder, time_each
 from benchmarks.support.data import Mail, load_mail
-from benchmarks.support.isolation import isolate
 from benchmarks.support.rspamd import running_rspamd
 from benchmarks.support.table import print_table
+from harness.isolation import isolate
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.support.measure import percentile
+from harness.measure import percentile
 
 COLUMNS = ("CPU ms", "a second", "p50 ms", "p99 ms")
 

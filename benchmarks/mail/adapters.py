@@ -15,12 +15,12 @@ from pathlib import Path
 
 from benchmarks.mail import load
 from benchmarks.support.data import Mail
-from benchmarks.support.isolation import isolate, require_isolation
-from benchmarks.support.measure import cpu_seconds, wait_until_idle
 from benchmarks.support.rspamd import MILTER_PORT, running_rspamd
 from benchmarks.support.table import print_table
-from tests.plugins.mail.support.servers import postfix
-from tests.support.programs import free_port, wait_for_port
+from harness.isolation import isolate, require_isolation
+from harness.mail.servers import postfix
+from harness.measure import cpu_seconds, wait_until_idle
+from harness.programs import free_port, wait_for_port
 
 _NETWORK_PLUGINS = "URIDNSBL|SPF|Pyzor|Razor2|SpamCop|DKIM|AskDNS|HashBL|DMARC"
 _SPAMASSASSIN = """

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support.data import Mail, load_mail
-from benchmarks.support.measure import percentile
-from tests.plugins.mail.support.client import READER, SENDER, Client, stuffed
-from tests.support.command import Daemon
-from tests.support.programs import free_port, require, wait_for_port
+from harness.command import Daemon
+from harness.mail.client import READER, SENDER, Client, stuffed
+from harness.measure import percentile
+from harness.programs import free_port, require, wait_for_port
 
 CORPORA = {"old": ["spamassassin"], "modern": ["linux-lists", "usrp-users", "phishing-pot"]}
 FIGURES = ["CPU ms/message", "messages/s", "p50 ms", "p99 ms"]

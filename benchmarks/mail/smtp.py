@@ -14,13 +14,13 @@ from contextlib import ExitStack, nullcontext
 from functools import partial
 
 from benchmarks.mail import load
-from benchmarks.support.isolation import isolate
-from benchmarks.support.measure import cpu_seconds, percentile, pss_megabytes
 from benchmarks.support.rspamd import Rspamd, running_rspamd
 from benchmarks.support.table import print_table
-from tests.plugins.mail.support.client import Client
-from tests.support.command import Daemon
-from tests.support.samples import HAM, RECIPE_TEXT
+from harness.command import Daemon
+from harness.isolation import isolate
+from harness.mail.client import Client
+from harness.measure import cpu_seconds, percentile, pss_megabytes
+from harness.samples import HAM, RECIPE_TEXT
 
 ROUNDS = 3
 CROWD = 5000

@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 from benchmarks.mail import load
-from benchmarks.support.isolation import isolate
 from benchmarks.support.table import print_table
+from harness.isolation import isolate
+from harness.mail.soak import Soak
 from rubricator.plugins.mail.delivery.connection import COMMAND_SECONDS
-from tests.plugins.mail.support.soak import Soak
 
 
 def main() -> None:

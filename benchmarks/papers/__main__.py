@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 
 from benchmarks.papers import tables
-from benchmarks.support.isolation import isolate
+from harness.isolation import isolate
 
 TABLES = {
     "rcv1": tables.rcv1,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.support.isolation import require_isolation
+from harness.isolation import require_isolation
 from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.evaluation.dataset import Dataset
 from rubricator.classifier.evaluation.loading import label_documents

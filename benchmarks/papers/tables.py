@@ -16,8 +16,8 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.papers.fasttext import run_fasttext
 from benchmarks.support.table import print_table
+from harness.command import COMMAND
 from rubricator.classifier.evaluation.loading import load_vectors
-from tests.support.command import COMMAND
 
 Record = dict[str, Any]
 MEASURES = {

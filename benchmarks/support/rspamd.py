@@ -12,10 +12,10 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from benchmarks.support import measure
 from benchmarks.support.data import Mail
-from benchmarks.support.isolation import require_isolation
-from tests.support.programs import wait_for_port
+from harness import measure
+from harness.isolation import require_isolation
+from harness.programs import wait_for_port
 
 MILTER_PORT = 11332
 SCAN_PORT = 11333

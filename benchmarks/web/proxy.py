@@ -12,13 +12,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import astuple
 from pathlib import Path
 
-from benchmarks.support.isolation import isolate
-from benchmarks.support.measure import pss_megabytes, wait_until_idle
 from benchmarks.support.table import print_table
 from benchmarks.web.site import Cost, Site, serving_site
-from tests.plugins.web import filters
-from tests.plugins.web.origin import running
-from tests.support.programs import free_port
+from harness.isolation import isolate
+from harness.measure import pss_megabytes, wait_until_idle
+from harness.programs import free_port, running
+from harness.web import filters
 
 #: Contenders take turns, so that a change in the machine's pace falls on all alike.
 ROUNDS = 3

@@ -14,8 +14,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from benchmarks.support.data import load_pages
-from benchmarks.support.measure import cpu_seconds
-from tests.plugins.web.origin import nginx
+from harness.measure import cpu_seconds
+from harness.web.origin import nginx
 
 IMAGE_BYTES = 20_000
 LOAD_CLIENTS = 16

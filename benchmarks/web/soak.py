@@ -14,11 +14,11 @@ from pathlib import Path
 from threading import Event
 
 from benchmarks.support.data import load_pages
-from benchmarks.support.isolation import isolate
-from benchmarks.support.measure import pss_megabytes
 from benchmarks.support.table import print_table
-from tests.plugins.web import filters, traffic
-from tests.plugins.web.origin import Origin, http2_in_front, make_identity
+from harness.isolation import isolate
+from harness.measure import pss_megabytes
+from harness.web import filters, traffic
+from harness.web.origin import Origin, http2_in_front, make_identity
 
 CLIENTS = 12
 #: Megabytes by which the second half of the run may raise the proxy's memory.

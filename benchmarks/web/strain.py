@@ -15,14 +15,14 @@ from pathlib import Path
 
 import brotli
 
-from benchmarks.support.isolation import isolate
-from benchmarks.support.measure import cpu_seconds, percentile
 from benchmarks.support.table import print_table
+from harness.isolation import isolate
+from harness.measure import cpu_seconds, percentile
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web import filters
+from harness.web.origin import Origin, connect, whole
+from harness.web.traffic import POLICY
 from rubricator.plugins.web.gate.decoding import zstd
-from tests.plugins.web import filters
-from tests.plugins.web.origin import Origin, connect, whole
-from tests.plugins.web.traffic import POLICY
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 HEADER = ["case", "outcome", "s", "CPU s", "peak MB added", "others' p50 ms", "others' worst ms"]
 IDLE_CLIENTS = 5000

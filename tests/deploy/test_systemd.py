@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from harness.command import COMMAND
+from harness.programs import require
 from rubricator.plugins.daemon.plan import SERVED, make_plan
 from rubricator.plugins.settings.loading import gather
-from tests.support.command import COMMAND
-from tests.support.programs import require
 
 FOLDER = Path(__file__).parents[2] / "deploy/systemd"
 

@@ -1,7 +1,7 @@
 import pytest
 
+from harness.postgres import Postgres
 from rubricator.plugins.store import Store
-from tests.plugins.store.postgres import Postgres
 
 
 @pytest.fixture(scope="session")

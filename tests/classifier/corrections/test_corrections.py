@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from harness.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM, message
 from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Result
-from tests.support.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM, message
 
 CUTS = dict.fromkeys(("spam", "phishing", "gambling"), 0.5)
 CLEAN = Result(dict.fromkeys(CUTS, 0.0))

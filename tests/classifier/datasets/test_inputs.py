@@ -4,10 +4,10 @@ import lzma
 
 import pytest
 
+from harness.samples import HAM, RECIPE_PAGE, SPAM
 from rubricator.classifier.datasets import inputs
 from rubricator.classifier.datasets.inputs import Unreadable, read_inputs
 from rubricator.classifier.document import Kind
-from tests.support.samples import HAM, RECIPE_PAGE, SPAM
 
 SEPARATOR = b"From sender@example.com Tue Mar  3 09:15:00 2026\n"
 

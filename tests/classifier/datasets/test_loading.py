@@ -4,11 +4,11 @@ import mailbox
 
 import pytest
 
+from harness.samples import HAM, SPAM
 from rubricator.classifier.datasets import Example, load_corpus, topic_name
 from rubricator.classifier.datasets.example import groups_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
-from tests.support.samples import HAM, SPAM
 
 CSV = (
     'text,topics\n"Café, ""crème""\nbrûlée à côté",food\nPawn,"chess, go"\nRain,none\nWho knows,\n'

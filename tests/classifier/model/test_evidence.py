@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from harness.samples import CASINO_TEXT, RECIPE_TEXT, SPAM, message
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.evidence import MOST_AGAINST, MOST_FOR
 from rubricator.classifier.reading.mail.message import read_mail
-from tests.support.samples import CASINO_TEXT, RECIPE_TEXT, SPAM, message
 
 CASES = {
     "English": (Document(text=CASINO_TEXT[:200]), "gambling"),

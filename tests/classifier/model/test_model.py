@@ -9,12 +9,12 @@ from string import ascii_lowercase
 
 import pytest
 
+from harness.samples import CASINO_PAGE, CASINO_TEXT, HAM, PHISHING, RECIPE_PAGE, SPAM
 from rubricator.classifier.document import Document
 from rubricator.classifier.features.words import MOST_LETTERS
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge.warm import warm_up
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, PHISHING, RECIPE_PAGE, SPAM
 
 DOCUMENTS = [*map(read_page, (CASINO_PAGE, RECIPE_PAGE)), *map(read_mail, (SPAM, PHISHING, HAM))]
 
@@ -97,7 +97,7 @@ from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from tests.classifier.model.test_model import DOCUMENTS
-from tests.support.samples import CASINO_PAGE, SPAM
+from harness.samples import CASINO_PAGE, SPAM
 
 def loaded():
     functions = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]

@@ -7,11 +7,11 @@ import numpy as np
 import psutil
 import pytest
 
+from harness.command import run
 from rubricator.classifier.errors import ModelError
 from rubricator.classifier.model.folder import read_topics
 from rubricator.classifier.model.model import Model
 from tests.classifier.model.test_model import DOCUMENTS
-from tests.support.command import run
 
 CELLS = "rubric-0/cells.npy"
 

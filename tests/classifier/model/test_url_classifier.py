@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from harness.samples import RECIPE_TEXT
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.addresses import FIRST_LISTING, SHARED, SUFFIX
 from rubricator.classifier.features.hosts import HostTable
 from rubricator.classifier.model.model import Model
-from tests.support.samples import RECIPE_TEXT
 
 LISTED = ("plain.com", "plain.co.uk", "tenant.blogs.com", "xn--e1afmkfd.xn--p1ai", "pages.com")
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from fuzz import properties
-from tests.support.samples import CASINO_PAGE, PHISHING
+from harness.samples import CASINO_PAGE, PHISHING
 
 
 def damaged(original, generator):

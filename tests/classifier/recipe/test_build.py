@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from harness.hobbies import examples
 from rubricator.classifier.document import Document
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.message import read_mail
@@ -20,7 +21,6 @@ from rubricator.classifier.recipe.topics import TOPICS
 from rubricator.classifier.result import THREATS
 from rubricator.classifier.training.rubrics import Examples, RubricSettings, Stages
 from rubricator.classifier.training.solvers.labels import Labels
-from tests.support.hobbies import examples
 
 WORDS = {
     "gambling": "casino poker roulette jackpot wager blackjack",

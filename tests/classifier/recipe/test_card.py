@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import yaml
 
+from harness.samples import CASINO_TEXT, HAM, PHISHING, RECIPE_TEXT, SPAM
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.recipe.card.credits import credit_tables
 from rubricator.classifier.recipe.card.figures import recall_at
@@ -20,7 +21,6 @@ from rubricator.classifier.recipe.card.reliability import bands_of
 from rubricator.classifier.recipe.sources import FORBIDDEN
 from rubricator.classifier.recipe.topics import BLOCKED
 from rubricator.classifier.result import THREATS
-from tests.support.samples import CASINO_TEXT, HAM, PHISHING, RECIPE_TEXT, SPAM
 
 
 def page(text, *topics, split="test", labels_by="source"):

@@ -7,12 +7,12 @@ from email.message import EmailMessage
 
 import pytest
 
+from harness.samples import CASINO_TEXT, HAM, RECIPE_TEXT, SPAM, message
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.reading.html.page import read_html
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.text import read_text
 from tests.classifier.shipped.pages import LOOK_ALIKES
-from tests.support.samples import CASINO_TEXT, HAM, RECIPE_TEXT, SPAM, message
 
 CONFIDENT = 0.5
 PROSE = " ".join([RECIPE_TEXT, read_mail(HAM).text, LOOK_ALIKES["place-names-en"][1]])

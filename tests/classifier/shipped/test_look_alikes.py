@@ -2,12 +2,12 @@
 
 import pytest
 
+from harness.samples import page
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge.judge import Judge
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action
 from tests.classifier.shipped.pages import ADULT, GAMBLING, LOOK_ALIKES
-from tests.support.samples import page
 
 PLACES = (
     "https://www.scunthorpe-united.co.uk/news/",

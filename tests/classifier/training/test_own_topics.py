@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from harness.hobbies import LINKS, NEW_TEXTS, examples, texts
+from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE, message
 from rubricator.classifier.datasets import Example
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.errors import InputError
@@ -13,8 +15,6 @@ from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Featur
 from rubricator.classifier.training.own_topics import MOST_TOPICS, Training, train_model
 from rubricator.classifier.training.saving import save_trained
 from rubricator.plugins.judge.warm import warm_up
-from tests.support.hobbies import LINKS, NEW_TEXTS, examples, texts
-from tests.support.samples import CASINO_PAGE, HAM, RECIPE_PAGE, message
 
 BOTH = examples("chess") + examples("beekeeping")
 CHESS, BEES = (Document(text=NEW_TEXTS[topic], links=(LINKS[topic],)) for topic in NEW_TEXTS)

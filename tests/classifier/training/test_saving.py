@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from harness.hobbies import examples
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.model import Model
@@ -10,7 +11,6 @@ from rubricator.classifier.training.card import CARD, NOTICE
 from rubricator.classifier.training.own_topics import Training, train_model
 from rubricator.classifier.training.saving import check_output, save_trained
 from rubricator.plugins.judge.sources import JudgeFiles
-from tests.support.hobbies import examples
 
 
 @pytest.fixture(scope="module")

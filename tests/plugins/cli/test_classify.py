@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import COMMAND, run
-from tests.support.programs import PATIENCE, free_port, wait_for_port
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, RECIPE_PAGE, RECIPE_TEXT, SPAM
+from harness.command import COMMAND, run
+from harness.programs import PATIENCE, free_port, wait_for_port
+from harness.samples import CASINO_PAGE, CASINO_TEXT, HAM, RECIPE_PAGE, RECIPE_TEXT, SPAM
 
 POLICY = """\
 version: 1

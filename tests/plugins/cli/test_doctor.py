@@ -1,7 +1,7 @@
 import re
 import socket
 
-from tests.support.command import run
+from harness.command import run
 
 ANY_PORTS = [f"--{name}=127.0.0.1:0" for name in ("proxy", "smtp", "console")]
 

@@ -8,13 +8,13 @@ from distributed import LocalCluster
 from sklearn.datasets import dump_svmlight_file
 from typer.testing import CliRunner
 
+from harness.command import run
+from harness.samples import CASINO_TEXT, RECIPE_TEXT
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.evaluation.methods import METHODS
 from rubricator.plugins.cli.evaluate import app
 from rubricator.plugins.cli.train import app as train_app
 from tests.classifier.evaluation.made_up import counts_and_topics
-from tests.support.command import run
-from tests.support.samples import CASINO_TEXT, RECIPE_TEXT
 
 MEASURES = ("coverage", "ranking_loss", "hamming_loss", "average_precision", "micro_f1", "macro_f1")
 WORDS = {

@@ -2,6 +2,9 @@ import smtplib
 
 import pytest
 
+from harness.command import Daemon, run
+from harness.programs import wait_until
+from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
@@ -9,9 +12,6 @@ from rubricator.plugins.judge import learning
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.store import Store
 from tests.policies.deciding import web
-from tests.support.command import Daemon, run
-from tests.support.programs import wait_until
-from tests.support.samples import CASINO_PAGE, HAM, RECIPE_PAGE
 
 
 @pytest.fixture

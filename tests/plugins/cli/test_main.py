@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from harness.command import run
 from rubricator.plugins.cli import main
-from tests.support.command import run
 
 
 def call(monkeypatch, *arguments):

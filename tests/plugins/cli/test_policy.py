@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
+from harness.command import run
+from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE, RECIPE_TEXT, SPAM
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.store import Store
 from rubricator.policies.presets import PRESETS
 from tests.policies.deciding import mail, web
-from tests.support.command import run
-from tests.support.samples import CASINO_PAGE, HAM, RECIPE_PAGE, RECIPE_TEXT, SPAM
 
 
 @pytest.fixture

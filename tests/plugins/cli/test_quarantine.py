@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.command import run
 from rubricator.plugins.store import Store
 from tests.plugins.store.rows import held, hostile_mail
-from tests.support.command import run
 
 
 @pytest.fixture

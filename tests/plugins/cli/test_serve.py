@@ -5,11 +5,11 @@ import socket
 import httpx
 import pytest
 
+from harness.command import Daemon, run
+from harness.programs import PATIENCE
+from harness.samples import HAM, SPAM
 from rubricator.plugins.cli.daemon_flags import flags_of
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from tests.support.command import Daemon, run
-from tests.support.programs import PATIENCE
-from tests.support.samples import HAM, SPAM
 
 ANY_PORT = "127.0.0.1:0"
 

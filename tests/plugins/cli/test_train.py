@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.support.command import run
-from tests.support.hobbies import NEW_TEXTS, texts, write_folders
-from tests.support.samples import CASINO_PAGE
+from harness.command import run
+from harness.hobbies import NEW_TEXTS, texts, write_folders
+from harness.samples import CASINO_PAGE
 
 POLICY = """\
 version: 1

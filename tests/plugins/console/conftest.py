@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from harness.programs import PATIENCE
 from rubricator.plugins.console.service import serving
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.reloading import watching
@@ -11,7 +12,6 @@ from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.web import ConsoleOptions
 from rubricator.plugins.store import Store
-from tests.support.programs import PATIENCE
 
 
 @pytest.fixture

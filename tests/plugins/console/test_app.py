@@ -2,11 +2,11 @@ import asyncio
 import json
 import time
 
+from harness.programs import wait_until
+from harness.samples import CASINO_PAGE, CASINO_TEXT, HAM, RECIPE_TEXT, SPAM
 from rubricator.plugins.store.rows import Review
 from rubricator.policies.context import Channel, Context
 from tests.plugins.store.rows import SKETCH, entry, held, hostile_mail, write
-from tests.support.programs import wait_until
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, RECIPE_TEXT, SPAM
 
 MAIL = Context(Channel.MAIL, sender="ann@example.net", recipients=("bob@example.org",))
 

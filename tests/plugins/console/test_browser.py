@@ -8,15 +8,15 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness.command import Daemon
+from harness.mail.receiver import Receiver
+from harness.programs import PATIENCE, require, wait_until
+from harness.samples import CASINO_PAGE, CASINO_TEXT, HAM, SPAM
+from harness.web.origin import SampleSite
 from rubricator.classifier.result import Evidence
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.rows import Review
-from tests.plugins.store.origin import Origin
-from tests.plugins.store.receiver import Receiver
 from tests.plugins.store.rows import SKETCH, correction, entry, held, hostile_mail, write
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, require, wait_until
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, HAM, SPAM
 
 POLICY = """\
 version: 1
@@ -34,7 +34,7 @@ def site(tmp_path_factory):
     (policy := folder / "policy.yaml").write_text(POLICY)
     expect.set_options(timeout=1000 * PATIENCE)
     with (
-        Origin() as origin,
+        SampleSite() as origin,
         Receiver() as relay,
         Daemon(
             "serve", *anywhere, "--state", folder, "--policy", policy, "--relay", relay.address
@@ -198,4 +198,4 @@ def test_hostile_text_stays_text_and_held_html_loads_nothing(site, page):
         assert page.locator(".planted, script, iframe, a[href]:not([href^='/'])").count() == 0
 
     expect(page.locator("dl")).to_contain_text("bill\\u202efdp.exe")
-    assert [path for path in site.origin.asked if path.startswith("/trap")] == []
+    assert site.origin.scripts["trap"].requests == []

@@ -3,9 +3,9 @@ import codecs
 
 import pytest
 
+from harness.programs import wait_until
 from rubricator.policies.context import Channel, Context
 from tests.plugins.store.rows import entry, write
-from tests.support.programs import wait_until
 
 TEXT = """\
 # Agreed with the governors.

@@ -10,9 +10,9 @@ import subprocess
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.command import Daemon, run
-from tests.support.programs import require, wait_until
-from tests.support.samples import HAM, SPAM
+from harness.command import Daemon, run
+from harness.programs import require, wait_until
+from harness.samples import HAM, SPAM
 
 ANYWHERE = "127.0.0.1:0"
 

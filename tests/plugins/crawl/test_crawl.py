@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pytest
 
+from harness.command import run
 from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.neighbours import Neighbourhood
@@ -15,7 +16,6 @@ from rubricator.plugins.crawl.archive import open_archive
 from rubricator.plugins.crawl.crawler import Bounds, crawl
 from rubricator.plugins.crawl.fetching import MOST_PAGE_BYTES, is_public
 from rubricator.plugins.crawl.seeds import read_seeds
-from tests.support.command import run
 
 FIRST_LOOPBACK = (ip_network("127.0.0.1/32"),)
 

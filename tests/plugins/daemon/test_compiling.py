@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from harness.command import COMMAND
 from rubricator.plugins.daemon.compiling import NOTICE
-from tests.support.command import COMMAND
 
 LOOPS = """
 from rubricator.classifier.compiled import compiled

@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, port_is_open, wait_until
-from tests.support.samples import HAM
+from harness.command import Daemon
+from harness.programs import PATIENCE, port_is_open, wait_until
+from harness.samples import HAM
 
 #: Logs who reads or writes each of numba's cache files, of which there is one per signature.
 LOG_CACHED_CODE = r"""

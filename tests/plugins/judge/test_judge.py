@@ -4,13 +4,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from harness.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
 from rubricator.policies.loading import load_policy, parse_policy
 from tests.policies.deciding import mail, web
-from tests.support.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM
 
 CASINO_URL = "https://online-casino-slots-poker.example.com/roulette"
 

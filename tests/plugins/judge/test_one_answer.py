@@ -13,16 +13,16 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
+from harness.command import Daemon
+from harness.programs import PATIENCE, wait_until
+from harness.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM
+from harness.web.filters import Filter, read_until
+from harness.web.origin import connect, whole
 from rubricator.plugins.cli import classify, policy
 from rubricator.plugins.judge.replay import replay
 from rubricator.plugins.store import Store
 from rubricator.plugins.web.icap.messages import Head
 from rubricator.policies.loading import parse_policy
-from tests.plugins.web.filters import Filter, read_until
-from tests.plugins.web.origin import connect, whole
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, wait_until
-from tests.support.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM
 
 HOSTS = ("daily-news-times.example", "lucky-casino-slots.example", "tq.example", "listed.example")
 PATHS = ("/", "/world/news", "/online-poker/roulette", "/recipes/cake", "/a.js", "/casino.png")

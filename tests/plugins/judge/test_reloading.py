@@ -3,14 +3,14 @@ import shutil
 
 import pytest
 
+from harness.programs import wait_until
+from harness.samples import HAM, SPAM
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.plugins.judge import learning, reloading
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.reloading import watching
 from tests.policies.deciding import mail, web
-from tests.support.programs import wait_until
-from tests.support.samples import HAM, SPAM
 
 
 @pytest.fixture(autouse=True)

@@ -12,11 +12,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from harness.mail.next_hop import NextHop
+from harness.mail.serving import ANY_PORT, POLICY, served
 from rubricator.plugins.mail.smtp import service
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import SmtpOptions
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.serving import ANY_PORT, POLICY, served
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@
 
 import resource
 
+from harness.mail.client import Client, send, stuffed
+from harness.programs import wait_until
+from harness.samples import HAM
 from rubricator.plugins.mail.limits import MEGABYTE
 from rubricator.plugins.mail.smtp import service
 from rubricator.plugins.net import clients
-from tests.plugins.mail.support.client import Client, send, stuffed
-from tests.support.programs import wait_until
-from tests.support.samples import HAM
 
 
 def test_a_thousand_idle_clients_make_way_for_one_with_mail(start_smtp, hop, stack, monkeypatch):

@@ -1,5 +1,5 @@
-from tests.plugins.mail.support.soak import Soak
-from tests.support.samples import HAM, SPAM, message
+from harness.mail.soak import Soak
+from harness.samples import HAM, SPAM, message
 
 
 def test_nothing_is_lost_while_workers_next_hop_disk_policy_and_model_fail(tmp_path):

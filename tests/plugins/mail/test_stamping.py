@@ -1,9 +1,9 @@
 import pytest
 
+from harness.mail.client import headers
 from rubricator.classifier.result import Result
 from rubricator.plugins.mail.stamping import Stamp
 from rubricator.policies.verdict import Action, Verdict
-from tests.plugins.mail.support.client import headers
 
 OURS = b"X-Rubricator-Action: allow\r\nX-Rubricator-Reference: r1\r\n"
 

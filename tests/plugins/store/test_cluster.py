@@ -14,12 +14,12 @@ import httpx
 import psutil
 import pytest
 
+from harness.command import Daemon
+from harness.mail.receiver import Receiver
+from harness.programs import PATIENCE, free_port, require, wait_for_port, wait_until
+from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE, SPAM
+from harness.web.origin import SampleSite
 from rubricator.plugins.store import Store
-from tests.plugins.store.origin import Origin
-from tests.plugins.store.receiver import Receiver
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, free_port, require, wait_for_port, wait_until
-from tests.support.samples import CASINO_PAGE, HAM, RECIPE_PAGE, SPAM
 
 SNIPPET = Path(__file__).parents[3] / "deploy/haproxy/rubricator.cfg"
 TOKEN = "a-token-that-both-nodes-share"
@@ -40,7 +40,7 @@ class Cluster:
         self.folder, self.database, self.running = folder, database, running
         self.receiver = running.enter_context(Receiver())
         self.store = running.enter_context(Store.open(folder / "observer", database))
-        self.origin = running.enter_context(Origin())
+        self.origin = running.enter_context(SampleSite())
         (folder / "policy.yaml").write_text(POLICY)
         (folder / "token").write_text(TOKEN)
         places = ("haproxy", "node1", "node2")

@@ -10,12 +10,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from harness.programs import PATIENCE, wait_until
 from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store, migrations, tables
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, held, write
-from tests.support.programs import PATIENCE, wait_until
 
 WORKER = """
 import sys

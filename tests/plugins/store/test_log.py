@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from harness.programs import wait_until
 from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store import Store, log
@@ -10,7 +11,6 @@ from rubricator.plugins.store.errors import NotFoundError
 from rubricator.plugins.store.traffic import ALL, DAY, HOUR
 from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, write
-from tests.support.programs import wait_until
 
 
 def test_an_entry_comes_back_as_it_was_written_whatever_its_text(store):

@@ -8,15 +8,15 @@ import httpx
 import pytest
 from sqlalchemy import exc
 
+from harness.command import Daemon
+from harness.mail.receiver import Receiver
+from harness.programs import PATIENCE, wait_until
+from harness.samples import HAM, RECIPE_PAGE
+from harness.web.origin import SampleSite
 from rubricator.plugins.store import Store, writer
 from rubricator.plugins.store.errors import UnavailableError
 from rubricator.plugins.store.traffic import ALL
-from tests.plugins.store.origin import Origin
-from tests.plugins.store.receiver import Receiver
 from tests.plugins.store.rows import entry, held, write
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, wait_until
-from tests.support.samples import HAM, RECIPE_PAGE
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def test_a_daemon_on_a_full_disk_serves_the_web_and_defers_only_mail_that_it_mus
     )
     flags = "--proxy=127.0.0.1:0", "--smtp=127.0.0.1:0", "--console=off", f"--policy={policy}"
     with (
-        Origin() as origin,
+        SampleSite() as origin,
         Receiver() as relay,
         Daemon("serve", *flags, "--state", tmp_path, "--relay", relay.address) as daemon,
         smtplib.SMTP("127.0.0.1", daemon.port("smtp"), "client.example") as mail,

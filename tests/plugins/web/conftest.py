@@ -1,7 +1,7 @@
 import pytest
 
-from tests.plugins.web import filters
-from tests.plugins.web.origin import Origin, http2_in_front, make_identity
+from harness.web import filters
+from harness.web.origin import Origin, http2_in_front, make_identity
 
 POLICY = """\
 version: 1

@@ -10,10 +10,10 @@ import brotli
 import httpx
 import pytest
 
+from harness.programs import PATIENCE
+from harness.samples import CASINO_PAGE, CASINO_TEXT, RECIPE_PAGE
+from harness.web.origin import CLOSE, LAST, chunk, head, whole
 from rubricator.plugins.web.gate.decoding import zstd
-from tests.plugins.web.origin import CLOSE, LAST, chunk, head, whole
-from tests.support.programs import PATIENCE
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, RECIPE_PAGE
 
 PRELUDE = b"<!doctype html><html><head><meta charset=utf-8></head><body>"
 MEGABYTE = bytes(range(256)) * 4096

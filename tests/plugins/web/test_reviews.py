@@ -3,11 +3,11 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import sync_playwright
 
+from harness.programs import require
+from harness.samples import CASINO_PAGE
+from harness.web.origin import whole
 from rubricator.plugins.web.pages import REVIEW_PATH
 from rubricator.plugins.web.reviews import MAX_REQUESTS
-from tests.plugins.web.origin import whole
-from tests.support.programs import require
-from tests.support.samples import CASINO_PAGE
 
 SITE = "http://blocked.test"
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from harness.mail.client import READER, send
+from harness.samples import HAM
 from rubricator.plugins.mail.delivery.maildir import Maildir
-from tests.plugins.mail.support.client import READER, send
-from tests.support.samples import HAM
 
 
 @pytest.fixture

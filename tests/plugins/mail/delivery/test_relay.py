@@ -2,15 +2,15 @@
 
 import pytest
 
+from harness.mail.client import READER, SENDER, Client, send
+from harness.mail.next_hop import EXTENSIONS, NextHop
+from harness.mail.servers import dovecot
+from harness.programs import wait_until
+from harness.samples import HAM
 from rubricator.plugins.mail.delivery import connection
 from rubricator.plugins.mail.delivery.hops import open_next_hop
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import RelayTls, SmtpOptions
-from tests.plugins.mail.support.client import READER, SENDER, Client, send
-from tests.plugins.mail.support.next_hop import EXTENSIONS, NextHop
-from tests.plugins.mail.support.servers import dovecot
-from tests.support.programs import wait_until
-from tests.support.samples import HAM
 
 
 @pytest.fixture(params=[EXTENSIONS, ()], ids=["pipelining", "plain"])

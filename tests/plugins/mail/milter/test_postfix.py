@@ -6,17 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.command import Daemon, run
+from harness.mail.client import READER, Client, headers, send
+from harness.mail.next_hop import NextHop
+from harness.mail.servers import postfix
+from harness.mail.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL, served
+from harness.programs import free_port, require, require_root, wait_until
+from harness.samples import HAM, SPAM, message
 from rubricator.plugins.mail.milter import service
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import MilterOptions
 from rubricator.plugins.store.errors import UnavailableError
-from tests.plugins.mail.support.client import READER, Client, headers, send
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.servers import postfix
-from tests.plugins.mail.support.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL, served
-from tests.support.command import Daemon, run
-from tests.support.programs import free_port, require, require_root, wait_until
-from tests.support.samples import HAM, SPAM, message
 
 
 @pytest.fixture(scope="module")

@@ -5,12 +5,12 @@ import struct
 
 import pytest
 
+from harness.mail.serving import ANY_PORT, served
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.milter import service, session
 from rubricator.plugins.net import clients
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import MilterOptions
-from tests.plugins.mail.support.serving import ANY_PORT, served
 
 OLD_SERVER = b"O" + struct.pack("!III", 2, 0x3F, 0x7F)
 CLIENT = b"Cfar.example\x004\x30\x39192.0.2.1\0"

@@ -7,17 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.command import COMMAND, Daemon, run
+from harness.mail.receiver import Receiver
+from harness.programs import PATIENCE, free_port, wait_until
+from harness.samples import HAM
 from rubricator.plugins.mail.quarantine import release
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store, quarantine
 from rubricator.plugins.store.errors import ConflictError
 from rubricator.plugins.store.rows import State
-from tests.plugins.store.receiver import Receiver
 from tests.plugins.store.rows import held
-from tests.support.command import COMMAND, Daemon, run
-from tests.support.programs import PATIENCE, free_port, wait_until
-from tests.support.samples import HAM
 
 HOLD_ALL = "version: 1\nrules:\n  - {name: hold, when: {channel: mail}, action: quarantine}\n"
 BOTH = ("bob@example.org", "eve@example.org")

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.plugins.mail.support.client import READER, Client, headers, send
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.servers import postfix
-from tests.plugins.mail.support.serving import BLOCK, POLICY, PUPIL
-from tests.support.command import Daemon, run
-from tests.support.programs import free_port, require, require_root, wait_until
-from tests.support.samples import HAM, SPAM, message
+from harness.command import Daemon, run
+from harness.mail.client import READER, Client, headers, send
+from harness.mail.next_hop import NextHop
+from harness.mail.servers import postfix
+from harness.mail.serving import BLOCK, POLICY, PUPIL
+from harness.programs import free_port, require, require_root, wait_until
+from harness.samples import HAM, SPAM, message
 
 
 @contextmanager

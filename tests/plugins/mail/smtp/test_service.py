@@ -4,10 +4,10 @@ import mailbox
 import shlex
 import subprocess
 
-from tests.plugins.mail.support.client import Client, send, stuffed
-from tests.support.command import Daemon, run
-from tests.support.programs import require, wait_until
-from tests.support.samples import HAM, PHISHING, SPAM
+from harness.command import Daemon, run
+from harness.mail.client import Client, send, stuffed
+from harness.programs import require, wait_until
+from harness.samples import HAM, PHISHING, SPAM
 
 LISTEN = ("--listen", "127.0.0.1:0")
 

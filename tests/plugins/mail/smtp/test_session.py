@@ -7,12 +7,12 @@ from ipaddress import ip_network
 
 import pytest
 
+from harness.mail.client import READER, SENDER, Client, headers, send, stuffed
+from harness.programs import wait_until
+from harness.samples import HAM, message
 from rubricator.plugins.mail.limits import MAX_RECIPIENTS
 from rubricator.plugins.mail.smtp.conversation import MAX_COMMANDS
 from rubricator.plugins.net.clients import PIECE_BYTES
-from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send, stuffed
-from tests.support.programs import wait_until
-from tests.support.samples import HAM, message
 
 ENVELOPE = f"MAIL FROM:<{SENDER}>\r\nRCPT TO:<{READER}>\r\nDATA\r\n".encode()
 TRUSTED = (ip_network("127.0.0.1"),)

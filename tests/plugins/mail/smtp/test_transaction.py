@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from harness.mail.client import READER, SENDER, Client, headers, send
+from harness.mail.next_hop import NextHop
+from harness.mail.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL
+from harness.samples import HAM, SPAM, message
 from rubricator.plugins.mail.quarantine.release import release
 from rubricator.plugins.state import DATABASE_FILE
-from tests.plugins.mail.support.client import READER, SENDER, Client, headers, send
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.serving import BLOCK, FORGED, KEEP, MARK, POLICY, PUPIL
-from tests.support.samples import HAM, SPAM, message
 
 LHLO = "LHLO client.example"
 

@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from tests.plugins.mail.support.client import headers, send
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.servers import exim
-from tests.plugins.mail.support.serving import BLOCK, FORGED, KEEP, POLICY, PUPIL
-from tests.support.command import Daemon
-from tests.support.programs import free_port, require, wait_until
-from tests.support.samples import HAM, RECIPE_TEXT, SPAM, message
+from harness.command import Daemon
+from harness.mail.client import headers, send
+from harness.mail.next_hop import NextHop
+from harness.mail.servers import exim
+from harness.mail.serving import BLOCK, FORGED, KEEP, POLICY, PUPIL
+from harness.programs import free_port, require, wait_until
+from harness.samples import HAM, RECIPE_TEXT, SPAM, message
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ import zlib
 
 import pytest
 
+from harness.mail.serving import served
+from harness.samples import HAM, SPAM
 from rubricator.plugins.mail.spamd import request, service
 from rubricator.plugins.settings.mail import SpamdOptions
-from tests.plugins.mail.support.serving import served
-from tests.support.samples import HAM, SPAM
 
 CHECK = b"CHECK SPAMC/1.5\r\n"
 

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
+from harness.samples import CASINO_PAGE, CASINO_TEXT, RECIPE_PAGE
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.web.gate import gate as limits
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.gate.windows import WINDOW
 from rubricator.policies.context import Channel, Context
-from tests.support.samples import CASINO_PAGE, CASINO_TEXT, RECIPE_PAGE
 
 CONTEXT = Context(Channel.WEB, "http://example.org/")
 PADDINGS = {

@@ -5,12 +5,12 @@ from email.utils import formatdate
 
 import pytest
 
+from harness.command import Daemon, run
+from harness.programs import PATIENCE
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web.filters import read_until
+from harness.web.origin import LAST, chunk, connect, whole
 from rubricator.plugins.web.icap.messages import Chunks, Head
-from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import LAST, chunk, connect, whole
-from tests.support.command import Daemon, run
-from tests.support.programs import PATIENCE
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 GET = b"GET /page HTTP/1.1\r\nHost: example.org\r\n\r\n"
 OPTIONS = b"OPTIONS icap://filter/response ICAP/1.0\r\nHost: filter\r\n\r\n"

@@ -9,16 +9,16 @@ import bcrypt
 import httpx
 import pytest
 
+from harness.command import Daemon, run
+from harness.programs import require, require_root, wait_until
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web import filters
+from harness.web.filters import read_until
+from harness.web.origin import Origin, connect, whole
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.passwords import Passwords
-from tests.plugins.web import filters
-from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import Origin, connect, whole
-from tests.support.command import Daemon, run
-from tests.support.programs import require, require_root, wait_until
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 CLONE_NEWNET = 0x40000000
 BALANCER = "127.0.2.1"

@@ -10,6 +10,11 @@ from threading import Event
 
 import pytest
 
+from harness.command import run
+from harness.programs import PATIENCE, free_port, port_is_open, wait_until
+from harness.samples import RECIPE_PAGE
+from harness.web import filters
+from harness.web.origin import LAST, Origin, chunk, head, whole
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.net.sockets import bound_address, listen
@@ -19,11 +24,6 @@ from rubricator.plugins.store import Store
 from rubricator.plugins.web.proxy import authority, service, visitors
 from rubricator.plugins.web.proxy.destinations import Destinations
 from rubricator.plugins.web.proxy.patches import connections, http1
-from tests.plugins.web import filters
-from tests.plugins.web.origin import LAST, Origin, chunk, head, whole
-from tests.support.command import run
-from tests.support.programs import PATIENCE, free_port, port_is_open, wait_until
-from tests.support.samples import RECIPE_PAGE
 
 
 @pytest.fixture

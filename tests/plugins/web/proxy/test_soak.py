@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from tests.plugins.web.traffic import BLOCKED, Client, Mix
+from harness.web.traffic import BLOCKED, Client, Mix
 
 
 def test_under_mixed_traffic_every_body_is_intact_and_no_verdict_leaks(

@@ -12,11 +12,11 @@ import h2.events
 import httpx
 import pytest
 
+from harness.programs import PATIENCE, wait_until
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web.filters import read_until
+from harness.web.origin import LAST, chunk, connect, head, whole
 from rubricator.plugins.web.headers import MAX_HEAD
-from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import LAST, chunk, connect, head, whole
-from tests.support.programs import PATIENCE, wait_until
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
 
 MEGABYTE = bytes(range(256)) * 4096
 

@@ -5,11 +5,11 @@ import ssl
 import httpx
 import pytest
 
-from tests.plugins.web import filters
-from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import Origin, whole
-from tests.support.programs import free_port
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.programs import free_port
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web import filters
+from harness.web.filters import read_until
+from harness.web.origin import Origin, whole
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,9 @@
 import os
 import shutil
 import socket
+import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,18 @@ def port_is_open(port):
 
 def wait_for_port(port, timeout=PATIENCE):
     wait_until(lambda: port_is_open(port), f"port {port}", timeout)
+
+
+@contextmanager
+def running(command, port, **options):
+    process = subprocess.Popen([*map(str, command)], stdin=subprocess.DEVNULL, **options)
+    try:
+        wait_until(lambda: process.poll() is not None or port_is_open(port), f"port {port}")
+        assert process.poll() is None, f"{command[0]} did not start"
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(PATIENCE)
+        finally:
+            process.kill()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import httpx
 
-from tests.plugins.web.filters import read_until
-from tests.plugins.web.origin import LAST, chunk, connect, head, whole
-from tests.support.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
+from harness.web.filters import read_until
+from harness.web.origin import LAST, chunk, connect, head, whole
 
 POLICY = """\
 version: 1

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.programs import free_port, require, require_root, wait_for_port
+from harness.programs import free_port, require, require_root, running
 
-DEPLOY = Path(__file__).parents[4] / "deploy"
+DEPLOY = Path(__file__).parents[2] / "deploy"
 
 _POSTFIX_MAIN = """\
 compatibility_level = 3.6
@@ -135,12 +135,8 @@ def _public_folder():
 
 @contextmanager
 def _running(command, port, folder):
-    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_for_port(port)
-            yield MailServer(port, process.pid, folder)
-        finally:
-            process.terminate()
+    with running(command, port, start_new_session=True, stderr=subprocess.DEVNULL) as process:
+        yield MailServer(port, process.pid, folder)
 
 
 @contextmanager

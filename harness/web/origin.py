@@ -4,7 +4,6 @@ import itertools
 import socket
 import socketserver
 import ssl
-import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,8 +13,9 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.x509 import DNSName, IPAddress
 from mitmproxy import certs
 
+from harness.programs import PATIENCE, free_port, require, running
+from harness.samples import CASINO_PAGE, RECIPE_PAGE
 from rubricator.plugins.net.peers import parse_address
-from tests.support.programs import PATIENCE, free_port, port_is_open, require, wait_until
 
 HTML = "text/html; charset=utf-8"
 LAST = b"0\r\n\r\n"
@@ -33,6 +33,9 @@ def head(content_type=HTML, length=None, status="200 OK", **fields):
 
 def whole(body, content_type=HTML, **fields):
     return head(content_type, len(body), **fields) + body
+
+
+NOT_FOUND = whole(b"", status="404 Not Found")
 
 
 def chunk(data):
@@ -71,7 +74,8 @@ class _Handler(socketserver.StreamRequestHandler):
         with suppress(OSError):
             while line := self.rfile.readline():
                 self.headers = parse_headers(self.rfile)
-                script = self.server.scripts[line.split()[1].decode().split("/")[1].split("?")[0]]
+                name = line.split()[1].decode().split("/")[1].split("?")[0]
+                script = self.server.scripts.get(name) or Script("", "", (NOT_FOUND,))
                 script.requests.append(self.headers)
                 try:
                     script.play(self)
@@ -118,6 +122,18 @@ class Origin(socketserver.ThreadingTCPServer):
         return self.scripts[name]
 
 
+class SampleSite(Origin):
+    """A casino at /1, a recipe at /2, and at /trap a recipe that nothing should ask for."""
+
+    def __init__(self):
+        super().__init__()
+        for name, page in ("1", CASINO_PAGE), ("2", RECIPE_PAGE), ("trap", RECIPE_PAGE):
+            self.scripts[name] = Script(self.url(f"/{name}"), f"/{name}", (whole(page),))
+
+    def url(self, path):
+        return self.base + path
+
+
 def make_identity(folder):
     """Writes ca.pem, and site.pem with the key and certificate of this machine's names."""
     key, ca = certs.create_ca("Test", "Test authority", 2048)
@@ -130,21 +146,6 @@ def make_identity(folder):
     (folder / "ca.pem").write_bytes(ca.public_bytes(pem))
     (folder / "site.pem").write_bytes(private + site.to_pem())
     return folder
-
-
-@contextmanager
-def running(command, port, **options):
-    process = subprocess.Popen([*map(str, command)], stdin=subprocess.DEVNULL, **options)
-    try:
-        wait_until(lambda: process.poll() is not None or port_is_open(port), f"port {port}")
-        assert process.poll() is None, f"{command[0]} did not start"
-        yield process
-    finally:
-        process.terminate()
-        try:
-            process.wait(PATIENCE)
-        finally:
-            process.kill()
 
 
 @contextmanager

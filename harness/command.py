@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.programs import PATIENCE, wait_until
+from harness.programs import PATIENCE, wait_until
 
 COMMAND = str(Path(sys.executable).with_name("rubricator"))
 

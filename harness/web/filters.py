@@ -11,12 +11,12 @@ import httpcore
 import httpx
 import psutil
 
+from harness.command import Daemon, run
+from harness.programs import PATIENCE, free_port, require, running, wait_until
+from harness.web.origin import connect
 from rubricator.plugins.store import Store
-from tests.plugins.web.origin import connect, running
-from tests.support.command import Daemon, run
-from tests.support.programs import PATIENCE, free_port, require, wait_until
 
-SNIPPET = Path(__file__).parents[3] / "deploy/squid/rubricator.conf"
+SNIPPET = Path(__file__).parents[2] / "deploy/squid/rubricator.conf"
 MITMDUMP = Path(sys.executable).with_name("mitmdump")
 
 

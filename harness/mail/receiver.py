@@ -5,7 +5,7 @@ import threading
 
 from aiosmtpd.controller import Controller
 
-from tests.support.programs import free_port
+from harness.programs import free_port
 
 
 class Receiver:

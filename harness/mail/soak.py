@@ -18,13 +18,13 @@ from functools import partial
 
 import psutil
 
+from harness.command import Daemon
+from harness.mail.client import READER, SENDER, Client
+from harness.mail.next_hop import NextHop
+from harness.mail.serving import BLOCK, KEEP, POLICY
+from harness.programs import PATIENCE, wait_until
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.plugins.store import Store
-from tests.plugins.mail.support.client import READER, SENDER, Client
-from tests.plugins.mail.support.next_hop import NextHop
-from tests.plugins.mail.support.serving import BLOCK, KEEP, POLICY
-from tests.support.command import Daemon
-from tests.support.programs import PATIENCE, wait_until
 
 CLIENTS = 8
 _MARK = b"X-Ledger: "

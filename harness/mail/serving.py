@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
+from harness.programs import PATIENCE
 from rubricator.classifier.model.model import Model
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.address import Address
@@ -14,7 +15,6 @@ from rubricator.plugins.net.sockets import bound_address, listen
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
 from rubricator.policies.loading import parse_policy
-from tests.support.programs import PATIENCE
 
 ANY_PORT = Address("127.0.0.1", 0)
 

@@ -5,7 +5,7 @@ import socket
 from email import message_from_bytes, policy
 from typing import NamedTuple
 
-from tests.support.programs import PATIENCE
+from harness.programs import PATIENCE
 
 SENDER = "sender@example.com"
 READER = "reader@example.org"

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.support.programs import PATIENCE, free_port, require, wait_until
+from harness.programs import PATIENCE, free_port, require, wait_until
 
 
 class Postgres:
