@@ -27,7 +27,7 @@ def card_rows(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def source_files(folder: Path, ending: str) -> dict[str, Path]:
+def _source_files(folder: Path, ending: str) -> dict[str, Path]:
     """The files in DATA/pages, urls or mail that `card/sources.tsv` names. Others are not read."""
     named = {row["source"] for row in card_rows("sources.tsv") if row["task"] == folder.name}
     found = {path.name.removesuffix(ending): path for path in sorted(folder.glob(f"*{ending}"))}
@@ -43,24 +43,28 @@ def source_files(folder: Path, ending: str) -> dict[str, Path]:
     return {source: path for source, path in found.items() if source in named}
 
 
-def _files(folder: Path, ending: str) -> Iterator[tuple[str, Path]]:
-    return (each for each in source_files(folder, ending).items() if each[0] not in FORBIDDEN)
+def records_in(folder: Path, split: str) -> Iterator[Record]:
+    for source, path in _source_files(folder, ".jsonl.xz").items():
+        with lzma.open(path) as lines:
+            records = (json.loads(line) for line in lines if f'"{split}"'.encode() in line)
+            yield from (each | {"source": source} for each in records if each["split"] == split)
+
+
+def messages_in(folder: Path, split: str) -> Iterator[tuple[str, str, bytes]]:
+    """Each message's source, label (ham, spam or phishing) and bytes."""
+    for source, path in _source_files(folder, ".tar.xz").items():
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if member.name.startswith(f"{split}/") and (file := archive.extractfile(member)):
+                    yield source, member.name.split("/")[1], file.read()
 
 
 def training_records(folder: Path) -> Iterator[Record]:
-    for source, path in _files(folder, ".jsonl.xz"):
-        with lzma.open(path) as lines:
-            records = map(json.loads, lines)
-            yield from (each | {"source": source} for each in records if each["split"] == "train")
+    return (each for each in records_in(folder, "train") if each["source"] not in FORBIDDEN)
 
 
 def training_mail(folder: Path) -> Iterator[tuple[str, str, bytes]]:
-    """Each message's source, label (ham, spam or phishing) and bytes."""
-    for source, path in _files(folder, ".tar.xz"):
-        with tarfile.open(path) as archive:
-            for member in archive:
-                if member.name.startswith("train/") and (file := archive.extractfile(member)):
-                    yield source, member.name.split("/")[1], file.read()
+    return (each for each in messages_in(folder, "train") if each[0] not in FORBIDDEN)
 
 
 def written(folder: Path, prefix: str) -> Iterator[list[str]]:

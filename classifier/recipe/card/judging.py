@@ -1,12 +1,9 @@
 """What a model says of each record of the `test` splits."""
 
-import json
-import lzma
 import re
-import tarfile
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -22,7 +19,7 @@ from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.urls import host_in
-from rubricator.classifier.recipe.sources import source_files
+from rubricator.classifier.recipe.sources import messages_in, records_in
 from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
 
@@ -98,13 +95,13 @@ class Judged:
 
 
 def judge_pages(model: Model, folder: Path) -> Judged:
-    records = [record for record in _records(folder) if record["labels_by"] != "none"]
+    records = [record for record in records_in(folder, "test") if record["labels_by"] != "none"]
     harmless = [not {*SENSITIVE, "phishing"} & {*record["topics"]} for record in records]
     return _judged(records, harmless, *_classified(model, map(read_record, records)))
 
 
 def judge_urls(model: Model, folder: Path) -> Judged:
-    records = [record | {"lang": _country(_host(record))} for record in _records(folder)]
+    records = [record | {"lang": _country(_host(record))} for record in records_in(folder, "test")]
     listed = {_host(record) for record in records if {*SENSITIVE} & {*record["topics"]}}
     harmless = [
         bool(record["topics"] or "legitimate" in record["source_labels"])
@@ -119,7 +116,10 @@ def judge_urls(model: Model, folder: Path) -> Judged:
 
 def judge_mail(model: Model, folder: Path) -> Judged:
     """All that is not ham has the topic spam."""
-    records = list(_messages(folder))
+    records: list[Record] = [
+        {"source": source, "topics": [] if label == "ham" else ["spam"], "raw": raw}
+        for source, label, raw in messages_in(folder, "test")
+    ]
     documents = [read_mail(without_routing(record["raw"])) for record in records]
     for record, document in zip(records, documents, strict=True):
         record["lang"] = _script(document.title + document.text[:200])
@@ -147,22 +147,6 @@ def _script(text: str) -> str:
     names = (unicodedata.name(each, "").partition(" ")[0] for each in text if each.isalpha())
     counts = Counter("CJK" if name in _EAST_ASIAN else name.title() for name in names)
     return max(counts, key=counts.__getitem__, default="")
-
-
-def _records(folder: Path) -> Iterator[Record]:
-    for source, path in source_files(folder, ".jsonl.xz").items():
-        with lzma.open(path) as lines:
-            records = (json.loads(line) for line in lines if b'"test"' in line)
-            yield from (each | {"source": source} for each in records if each["split"] == "test")
-
-
-def _messages(folder: Path) -> Iterator[Record]:
-    for source, path in source_files(folder, ".tar.xz").items():
-        with tarfile.open(path) as archive:
-            for member in archive:
-                if member.name.startswith("test/") and (file := archive.extractfile(member)):
-                    topics = [] if member.name.startswith("test/ham/") else ["spam"]
-                    yield {"source": source, "topics": topics, "raw": file.read()}
 
 
 def _classified(model: Model, documents: Iterable[Document]) -> tuple[Floats, Mask]:
