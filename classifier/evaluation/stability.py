@@ -45,7 +45,7 @@ def analyse_stability(data: Dataset, plan: Plan) -> list[Stability]:
     results = []
     for share, topics, splits in _settings(data, plan.seed):
         outcomes = run_trials(data, splits, plan)
-        overlaps = {}
+        overlaps: dict[str, float] = {}
         for view in plan.views:
             shared = fmean(plan.map(partial(_overlap, data, view), splits))
             overlaps |= {plan.name(view, method): shared for method in plan.tried}

@@ -38,7 +38,7 @@ class Materials:
     messages: list[LabelledMessage]
     lexicon: Lexicon
     #: It has seen no training page's site, so the heads learn how far to trust it on new ones.
-    url_guesser: UrlClassifier
+    held_out_urls: UrlClassifier
     #: For the same reason, from tables that saw no label of the document.
     page_meanings: Floats
     mail_meanings: Floats
@@ -53,7 +53,7 @@ class Materials:
     def _examples(
         self, documents: Iterable[Document], meanings: Floats, settings: RubricSettings
     ) -> Examples:
-        analysis = (analyse(each, self.lexicon, [self.url_guesser]) for each in documents)
+        analysis = (analyse(each, self.lexicon, [self.held_out_urls]) for each in documents)
         examples = Examples.of(analysis, settings)
         examples.contexts[:, : meanings.shape[1]] = meanings
         return examples
@@ -78,7 +78,7 @@ def gather(
     progress("Fitting a URL classifier without the pages' sites")
     sites = {domain_of(host_and_path(page.document.url)[0]) for page in pages}
     unseen = [(site := domain_of(each.host)) in sites or _is_spare(site) for each in urls]
-    guesser = fit_url_model([each for each, out in zip(urls, unseen, strict=True) if not out])
+    held_out_urls = fit_url_model([each for each, out in zip(urls, unseen, strict=True) if not out])
     spare = [e for e in urls if _is_spare(domain_of(e.host)) and MADE_UP not in e.sources]
     pages = [page for page in with_borrowed_urls(pages, spare) if page.source not in left_out]
     pages += list(noisy_pages(pages))
@@ -88,7 +88,7 @@ def gather(
     page_set = [page.document for page in pages], topic_labels(pages)
     mail_set = [message.document for message in messages], mail_labels(messages)
     lexicon, meanings = narrowed(wide, [page_set, mail_set], _FOLDS)
-    return Materials(urls, pages, messages, lexicon, guesser, *meanings)
+    return Materials(urls, pages, messages, lexicon, held_out_urls, *meanings)
 
 
 def _is_spare(domain: str) -> bool:

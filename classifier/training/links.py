@@ -29,7 +29,7 @@ _SETTINGS = UrlSettings(
 class LinkTopics(NamedTuple):
     classifier: UrlClassifier
     #: For each document, one that never saw it: a page's links are much like its own URL.
-    strangers: list[UrlClassifier]
+    out_of_fold: list[UrlClassifier]
     #: For each document, the log-odds of its first URL, as if that were new.
     logits: Floats
 
@@ -37,21 +37,21 @@ class LinkTopics(NamedTuple):
 def fit_links(
     documents: Sequence[Document], labels: Labels, topics: tuple[str, ...], *, crossed: bool = True
 ) -> LinkTopics:
-    """Unless `crossed`, the strangers are the classifier itself."""
+    """Unless `crossed`, `out_of_fold` repeats the classifier itself."""
     written = [_as_urls(document) for document in documents]
     counts = np.array([len(urls) for urls in written])
     owners = np.repeat(np.arange(len(documents)), counts)
     urls, labels_of_urls = [url for own in written for url in own], labels.take(owners)
     hosts = HostTable.of({})
     classifier, logits = fit_urls(urls, labels_of_urls, topics, hosts, _SETTINGS)
-    strangers = [classifier] * len(documents)
+    out_of_fold = [classifier] * len(documents)
     for kept, held in labels.folds(2) if crossed and any(each.links for each in documents) else ():
         rows = np.flatnonzero(np.isin(owners, kept))
         own = [urls[row] for row in rows]
-        stranger = fit_urls(own, labels_of_urls.take(rows), topics, hosts, _SETTINGS)[0]
+        unbiased = fit_urls(own, labels_of_urls.take(rows), topics, hosts, _SETTINGS)[0]
         for row in held:
-            strangers[row] = stranger
-    return LinkTopics(classifier, strangers, logits[counts.cumsum() - counts])
+            out_of_fold[row] = unbiased
+    return LinkTopics(classifier, out_of_fold, logits[counts.cumsum() - counts])
 
 
 def count_link_topics(document: Document, classifier: UrlClassifier) -> dict[str, int]:

@@ -41,7 +41,7 @@ def fit_own_rubric(
     training_set: TrainingSet,
     kinds: tuple[Kind, ...],
     base: Parts,
-    link_judges: dict[Document, UrlClassifier],
+    link_classifiers: dict[Document, UrlClassifier],
     features: Features,
     neighbours: Neighbourhood | None,
     progress: Progress,
@@ -50,7 +50,7 @@ def fit_own_rubric(
 
     def analyses(documents: Sequence[Document]) -> Iterator[Analysis]:
         for document in documents:
-            own = (link_judges[document],) if document in link_judges else ()
+            own = (link_classifiers[document],) if document in link_classifiers else ()
             classifiers = (*base.url_classifiers, *own) if features.link_topics else ()
             yield analyse(document, base.lexicon, classifiers)
 

@@ -19,7 +19,7 @@ from rubricator.classifier.training.choices import Features
 from rubricator.classifier.training.links import fit_links
 from rubricator.classifier.training.ordinary import ordinary_examples
 from rubricator.classifier.training.own_rubric import fit_own_rubric
-from rubricator.classifier.training.quality import Quality, defend_topics, measure_topics
+from rubricator.classifier.training.quality import Quality, measure_topics, topics_to_keep
 from rubricator.classifier.training.rubrics import Progress
 from rubricator.classifier.training.training_set import TrainingSet
 
@@ -113,7 +113,7 @@ class _Trainer:
         self.training, self.progress = training, progress
         self.parts = base
         self.qualities: dict[str, Quality] = {}
-        self.link_judges: dict[Document, UrlClassifier] = {}
+        self.link_classifiers: dict[Document, UrlClassifier] = {}
 
     def fit(self) -> Parts:
         training_set = self.training_set
@@ -150,7 +150,7 @@ class _Trainer:
         links = fit_links(
             training_set.documents, training_set.labels, training_set.topics, crossed=crossed
         )
-        self.link_judges = dict(zip(training_set.documents, links.strangers, strict=True))
+        self.link_classifiers = dict(zip(training_set.documents, links.out_of_fold, strict=True))
         classifiers = (*self.parts.url_classifiers, links.classifier)
         self.parts = self.parts._replace(url_classifiers=classifiers)
         qualities = measure_topics(training_set, links.logits > links.classifier.cuts)
@@ -161,19 +161,21 @@ class _Trainer:
     ) -> None:
         features, neighbours = self.training.features, self.training.neighbours
         rubric, assigned = fit_own_rubric(
-            training_set, kinds, self.base, self.link_judges, features, neighbours, self.progress
+            training_set,
+            kinds,
+            self.base,
+            self.link_classifiers,
+            features,
+            neighbours,
+            self.progress,
         )
         self.qualities |= {each.topic: each for each in measure_topics(training_set, assigned)}
         kept = {}
-        if (
-            contest
-            and not self.training.replace
-            and set(training_set.topics) & set(self.base.topics)
-        ):
+        known = set(training_set.topics) & set(self.base.topics)
+        if contest and known and not self.training.replace:
             self.progress("Comparing with the base model")
-            kept = {
-                each.topic: each for each in defend_topics(training_set, assigned, Model(self.base))
-            }
+            theirs = topics_to_keep(training_set, assigned, Model(self.base))
+            kept = {each.topic: each for each in theirs}
             self.qualities |= kept
         if not kept:
             self.parts = self.parts._replace(rubrics=(*self.parts.rubrics, rubric))

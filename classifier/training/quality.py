@@ -48,10 +48,10 @@ def measure_topics(training_set: TrainingSet, assigned: Mask) -> list[Quality]:
     return [replace(each, false_alarms=None) for each in qualities] if own.all() else qualities
 
 
-def defend_topics(training_set: TrainingSet, assigned: Mask, model: Model) -> list[Quality]:
+def topics_to_keep(training_set: TrainingSet, assigned: Mask, model: Model) -> list[Quality]:
     """The model's own figures, for those of its topics that the new fit should not take over.
 
-    Twenty examples show one corner of a topic. So a fit must do clearly better on them, and also
+    Twenty examples cover little of a topic. So a fit must do clearly better on them, and also
     still find most of what the model finds in the ordinary sample.
     """
     truth = training_set.labels.targets > 0

@@ -50,12 +50,12 @@ def fit_urls(
         grams = _fit_grams(matrix, labels, settings.sparse, kept)
         inputs[held] = summed_grams([urls[row] for row in held], hosts, *grams)[0]
     head_labels = labels if head_weights is None else labels.reweighted(head_weights)
-    unheard = [k + topics.index(topic) for topic in settings.host_only]
-    inputs[:, unheard] = 0
+    ignored = [k + topics.index(topic) for topic in settings.host_only]
+    inputs[:, ignored] = 0
     heads = fit_heads(inputs, head_labels, settings.heads)
-    heard = np.ones((inputs.shape[1], 1), np.float32)
-    heard[unheard] = 0
-    heads = replace(heads, linear=heads.linear * heard, hidden=heads.hidden * heard)
+    used = np.ones((inputs.shape[1], 1), np.float32)
+    used[ignored] = 0
+    heads = replace(heads, linear=heads.linear * used, hidden=heads.hidden * used)
     classifier = UrlClassifier(
         topics,
         hosts,

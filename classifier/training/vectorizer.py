@@ -71,8 +71,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if features.link_topics and any(document.links for document in documents):
             labels = _labels(documents, y)
             topics = tuple(map(str, range(labels.targets.shape[1])))
-            self.links_, strangers, _ = fit_links(documents, labels, topics)
-            link_topics = list(map(count_link_topics, documents, strangers))
+            self.links_, out_of_fold, _ = fit_links(documents, labels, topics)
+            link_topics = list(map(count_link_topics, documents, out_of_fold))
         self.representation_ = features.fit(zip(documents, link_topics, strict=True))
         own = list(map(self._bag, documents, link_topics))
         known = dict(zip(documents, own, strict=True))

@@ -101,7 +101,7 @@ def topic_variants(materials: Materials) -> Iterator[tuple[str, Figures]]:
 
 def _with_episodes(materials: Materials) -> Representation:
     analysis = (
-        analyse(page.document, materials.lexicon, [materials.url_guesser])
+        analyse(page.document, materials.lexicon, [materials.held_out_urls])
         for page in materials.pages
     )
     terms = (
