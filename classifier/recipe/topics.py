@@ -6,7 +6,11 @@ TOPICS = (
     *("business", "finance", "crypto", "shopping", "jobs", "education", "science", "technology"),
     *("health", "travel", "food", "vehicles", "real-estate", "home", "pets", "fashion"),
 )
-URL_TOPICS = (*TOPICS, "phishing")
+HARMS = ("hate", "violence", "self-harm")
+#: Older sources have no such labels, so their silence about these topics proves nothing.
+NEWER = ("anonymizers", "ai", "chat", "streaming", "file-sharing", *HARMS)
+#: Phishing is last, where the signs of mail look for it.
+URL_TOPICS = (*dict.fromkeys((*TOPICS, *NEWER)), "phishing")
 #: Topics that administrators block, so that a false one costs more than a missed one.
 SENSITIVE = ("adult", "gambling", "drugs", "weapons", "dating", "piracy")
 #: What the default policy blocks on the web.

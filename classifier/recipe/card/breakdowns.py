@@ -6,7 +6,7 @@ from rubricator.classifier.arrays import Mask
 from rubricator.classifier.markdown import table
 from rubricator.classifier.recipe.card.figures import TALK, UNSEEN_PHISHING, Measured, mean
 from rubricator.classifier.recipe.card.judging import Judged
-from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
+from rubricator.classifier.recipe.topics import TOPICS
 from rubricator.classifier.result import THREATS
 
 #: A language with fewer records gets no row.
@@ -62,7 +62,7 @@ def _page_languages(pages: Judged) -> str:
 
 def _url_topics(urls: Judged) -> str:
     top1, blocked, rows = urls.top1, urls.blocked, []
-    for topic in URL_TOPICS:
+    for topic in (*TOPICS, "phishing"):
         own, given = urls.has(topic), urls.given(topic)
         best = mean(top1[own]) if topic in TOPICS else ""
         rows.append((topic, int(own.sum()), best, mean(given[own]), mean(blocked[own])))
