@@ -50,11 +50,12 @@ class Access:
         except ValueError:
             return False
 
-    def is_token(self, params: str) -> bool:
-        return _same(params.strip(), self._token)
+    def is_token(self, given: str) -> bool:
+        return _same(given.strip(), self._token)
 
-    def new_session(self) -> str:
-        session = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(8)}"
+    def new_session(self, browser: str = "") -> str:
+        expires = int(time.time()) + SESSION_SECONDS
+        session = f"{expires}.{browser or secrets.token_hex(8)}.{secrets.token_hex(4)}"
         return f"{session}.{self._sign(f'session {session}')}"
 
     def is_session(self, cookie: str) -> bool:
@@ -66,11 +67,16 @@ class Access:
         """What a form must carry to show that it came from one of this session's pages."""
         return self._sign(f"form {cookie}")
 
-    def is_form_key(self, cookie: str, params: str) -> bool:
-        return _same(params, self.form_key(cookie))
+    def is_form_key(self, cookie: str, given: str) -> bool:
+        return _same(given, self.form_key(cookie))
 
     def _sign(self, text: str) -> str:
         return hmac.digest(self._token.encode(), text.encode(errors="replace"), "sha256").hex()
+
+
+def browser_of(cookie: str) -> str:
+    """The random name that a browser's sessions share."""
+    return cookie and cookie.split(".")[1]
 
 
 def _same(one: str, other: str) -> bool:

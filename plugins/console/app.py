@@ -2,26 +2,40 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.console import guards, metrics
-from rubricator.plugins.console.access import SESSION_SECONDS, Access
+from rubricator.plugins.console.access import Access
+from rubricator.plugins.console.actions import (
+    Notice,
+    Repeats,
+    forget_notice,
+    go_back,
+    notice_in,
+    own_path,
+)
 from rubricator.plugins.console.console import Answer, Console, RefusedError
 from rubricator.plugins.console.pages import Pages
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.routes import ROUTES, Route
+from rubricator.plugins.console.sessions import SESSION, Sessions
 from rubricator.plugins.mail.quarantine.release import NotDeliveredError
 from rubricator.plugins.settings.mail import MAX_MESSAGE_MEGABYTES
-from rubricator.plugins.store.errors import ConflictError, NotFoundError, UnavailableError
+from rubricator.plugins.store.errors import (
+    ConflictError,
+    NotFoundError,
+    StoreError,
+    UnavailableError,
+)
 
 log = logging.getLogger(__name__)
 
@@ -31,19 +45,21 @@ T = TypeVar("T")
 LARGEST_REQUEST = (MAX_MESSAGE_MEGABYTES + 1) << 20
 #: Anyone may post to the login form.
 LARGEST_LOGIN = 4096
-#: Characters. Browsers drop a cookie of over 4 kB.
-LONGEST_NOTICE = 300
+#: Pages that are read in search of a list's last.
+MOST_PAGES = 100
 
 STATUSES = {NotFoundError: 404, ConflictError: 409, NotDeliveredError: 502, UnavailableError: 503}
 
-_NOTICE = "rubricator-notice"
-_BACK = web.RequestKey("back", str)
+_WRONG_TOKEN = "That is not the console's token."
 
 
 def make_app(console: Console, access: Access, threads: Executor) -> web.Application:
-    site = _Site(console, access, threads)
+    sessions = Sessions(access, console.store, threads)
+    site = _Site(console, access, sessions, threads)
+    # Errors are explained inside the guard too, so that a login made there outlasts them.
     app = web.Application(
-        middlewares=[site.explain_errors, guards.guard(access)], client_max_size=LARGEST_REQUEST
+        middlewares=[site.explain_errors, guards.guard(access, sessions), site.explain_errors],
+        client_max_size=LARGEST_REQUEST,
     )
     app.on_response_prepare.append(guards.add_headers)
     for route in ROUTES:
@@ -60,37 +76,51 @@ def make_app(console: Console, access: Access, threads: Executor) -> web.Applica
 
 
 class _Site:
-    def __init__(self, console: Console, access: Access, threads: Executor) -> None:
+    def __init__(
+        self, console: Console, access: Access, sessions: Sessions, threads: Executor
+    ) -> None:
         self._console = console
         self._access = access
+        self._sessions = sessions
         self._threads = threads
+        self._repeats = Repeats[tuple[int, Answer | bytes]]()
         self._pages = Pages(console)
         threads.submit(self._pages.compile)
 
     async def answer(self, route: Route, request: web.Request) -> web.Response:
         params = await Params.read(request)
-        request[_BACK] = _own_path(params.text("back"))
-        return await self._in_thread(partial(self._respond, route, request, params))
+        act = partial(self._in_thread, partial(self._call, route, request, params))
+        try:
+            status, answer = await self._repeats.once(request.path, params, act)
+        except RubricatorError as error:
+            if guards.is_api(request) or route.template or not params.text("back"):
+                raise
+            tone = "warn" if isinstance(error, ConflictError | NotFoundError) else "bad"
+            return go_back(params.text("back"), Notice(tone, str(error)))
+        return await self._in_thread(partial(self._respond, route, request, params, status, answer))
 
     async def log_in(self, request: web.Request) -> web.Response:
         params = await Params.read(request.clone(client_max_size=LARGEST_LOGIN))
-        token, back = params.text("token"), _own_path(params.text("back"))
+        token, back = params.text("token"), own_path(params.text("back"))
         if not self._access.is_token(token):
-            return self._login_page(back, "That is not the console's token." if token else "")
-        response = _redirect(back)
-        response.set_cookie(
-            self._access.cookie,
-            self._access.new_session(),
-            max_age=SESSION_SECONDS,
-            httponly=True,
-            samesite="Lax",
-            secure=request.secure or request.headers.get("X-Forwarded-Proto") == "https",
-        )
+            return self._login_page(back, _WRONG_TOKEN if token else "")
+        response = go_back(back)
+        self._sessions.renew(request)
+        self._sessions.hand_over(request, response)
         return response
 
-    async def log_out(self, _: web.Request) -> web.Response:
-        response = _redirect("/login")
+    async def log_out(self, request: web.Request) -> web.Response:
+        guards.require_own_form(request)
+        response = go_back("/login")
+        try:
+            if request[SESSION]:
+                await self._in_thread(partial(self._sessions.end, request[SESSION]))
+        except StoreError:
+            response = self._login_page(
+                "/", "You are logged out here. The database is down, so no other node was told."
+            )
         response.del_cookie(self._access.cookie)
+        response.headers["Clear-Site-Data"] = '"cache"'
         return response
 
     async def health(self, _: web.Request) -> web.Response:
@@ -110,6 +140,8 @@ class _Site:
         headers: dict[str, str] = {}
         try:
             return await handler(request)
+        except guards.UnfinishedError as unfinished:
+            return self._unfinished_page(request, unfinished.params)
         except RubricatorError as error:
             status, problem = _status(error), str(error)
         except web.HTTPError as error:
@@ -119,46 +151,102 @@ class _Site:
             return web.json_response({"error": problem}, status=status, headers=headers)
         if status == web.HTTPUnauthorized.status_code:
             return self._login_page(request.path_qs if request.method == "GET" else "/", "")
-        if not self._access.is_session(request.cookies.get(self._access.cookie, "")):
+        if not request[SESSION]:
             return web.Response(text=problem, status=status, headers=headers)
-        answer = {"error": problem, "back": request.get(_BACK, "/")}
+        answer = {"error": problem, "back": "/"}
         page = partial(self._page, request, "problem", answer, Params({}), status)
         return await self._in_thread(page)
 
-    def _respond(self, route: Route, request: web.Request, params: Params) -> web.Response:
-        status = 200
+    def _call(
+        self, route: Route, request: web.Request, params: Params
+    ) -> tuple[int, Answer | bytes]:
         try:
             answer = route.view(self._console, params)
         except RefusedError as refusal:
-            status, answer = _status(refusal.__cause__), refusal.answer | {"error": str(refusal)}
+            return _status(refusal.__cause__), refusal.answer | {"error": str(refusal)}
+        if isinstance(answer, dict) and "done" in answer:
+            log.info("console: %r, asked by %s", answer["done"], request.remote)
+        return 200, answer
+
+    def _respond(
+        self,
+        route: Route,
+        request: web.Request,
+        params: Params,
+        status: int,
+        answer: Answer | bytes,
+    ) -> web.Response:
         if isinstance(answer, bytes):
             disposition = {"Content-Disposition": 'attachment; filename="message.eml"'}
             return web.Response(body=answer, headers=disposition)
-        if "done" in answer:
-            log.info("console: %r, asked by %s", answer["done"], request.remote)
         if guards.is_api(request):
             return web.json_response(answer, status=status)
-        if "done" not in answer:
-            return self._page(request, route.template, answer, params, status)
-        response = _redirect(request[_BACK])
-        notice = quote(answer["done"][:LONGEST_NOTICE], safe="", errors="replace")
-        response.set_cookie(_NOTICE, notice, max_age=60, httponly=True, samesite="Strict")
-        return response
+        if "done" in answer:
+            tone = "good" if answer.get("changed", True) else "warn"
+            return go_back(params.text("back"), Notice(tone, answer["done"]))
+        url = request.rel_url
+        if route.rows and params.text("before") and not answer[route.rows]:
+            last = self._last_page(route, params)
+            url = url.update_query(before=last) if last else url.without_query_params("before")
+        if route.pinned and _is_opened_afresh(request, route.pinned):
+            url = url.update_query({route.pinned: answer[route.pinned]})
+        if url != request.rel_url:
+            return go_back(str(url))
+        return self._page(request, route.template, answer, params, status)
+
+    def _last_page(self, route: Route, params: Params) -> str:
+        """The `before` that opens the list's last page. Empty if that is also its first."""
+        before = ""
+        for _ in range(MOST_PAGES):
+            answer = route.view(self._console, params.but(before=before))
+            if isinstance(answer, bytes) or not answer["next"]:
+                break
+            before = str(answer["next"])
+        return before
 
     def _page(
         self, request: web.Request, template: str, answer: Answer, params: Params, status: int
     ) -> web.Response:
-        notice = unquote(request.cookies.get(_NOTICE, ""))
-        form_key = self._access.form_key(request.cookies.get(self._access.cookie, ""))
-        around = {"url": request.rel_url, "params": params, "form_key": form_key, "notice": notice}
+        notice = notice_in(request)
+        around = {
+            "url": request.rel_url,
+            "params": params,
+            "form_key": self._access.form_key(request[SESSION]),
+            "page_id": secrets.token_hex(8),
+            "notice": notice,
+            "settling": request.method == "POST" or bool(notice),
+        }
         response = _html(self._pages.framed(template, answer, around), status)
         if notice:
-            response.del_cookie(_NOTICE)
+            forget_notice(response)
         return response
 
     def _login_page(self, back: str, error: str) -> web.Response:
-        response = _html(self._pages.bare("login", back=back, error=error), 401)
-        response.headers["WWW-Authenticate"] = "Bearer"
+        form = {"action": "/login", "fields": {"back": back}, "verb": "", "back": back}
+        return self._form_page(form, error, asks_token=True)
+
+    def _unfinished_page(self, request: web.Request, params: Params) -> web.Response:
+        fields, cookie = params.fields(), request[SESSION]
+        error = "You have logged in again since that page was opened."
+        if not cookie:
+            error = _WRONG_TOKEN if fields.get("token") else "Your login has ended."
+        fields.pop("token", None)
+        fields["form_key"] = cookie and self._access.form_key(cookie)
+        resource = request.match_info.route.resource
+        verbs = (r.verb for r in ROUTES if resource and r.path == resource.canonical and r.verb)
+        form = {
+            "action": own_path(request.rel_url.raw_path),
+            "fields": fields,
+            "verb": next(verbs, "Send the form"),
+            "back": own_path(params.text("back")),
+        }
+        return self._form_page(form, error, asks_token=not cookie)
+
+    def _form_page(self, form: Answer, error: str, *, asks_token: bool) -> web.Response:
+        page = self._pages.bare("login", **form, error=error, asks_token=asks_token)
+        response = _html(page, 401 if asks_token else 403)
+        if asks_token:
+            response.headers["WWW-Authenticate"] = "Bearer"
         return response
 
     def _in_thread(self, work: Callable[[], T]) -> Awaitable[T]:
@@ -170,14 +258,11 @@ def _status(error: Any) -> int:
     return STATUSES.get(type(error), 400)
 
 
-def _own_path(path: str) -> str:
-    """Browsers read `//host` and `/\\host` as another site."""
-    ours = path[:1] == "/" and path[1:2] not in ("/", "\\") and path.isprintable()
-    return path if ours else "/"
-
-
-def _redirect(path: str) -> web.Response:
-    return web.Response(status=303, headers={"Location": path})
+def _is_opened_afresh(request: web.Request, pinned: str) -> bool:
+    """By a browser, from a link or by Reload, rather than by Back."""
+    reloads = request.headers.get("Cache-Control") in ("max-age=0", "no-cache")
+    is_browser = "text/html" in request.headers.get("Accept", "")
+    return is_browser and (reloads or pinned not in request.query)
 
 
 def _html(text: str, status: int) -> web.Response:

@@ -11,8 +11,17 @@ from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
 from rubricator.plugins.store.errors import StoreError
 
-#: What a view gives: the API's JSON, and the variables of the page's template.
+#: What a view gives: the API's JSON, and the variables of the page's template. An action's has
+#: `done`, a sentence that names its object, and `changed: False` if there was nothing to do.
 Answer = dict[str, Any]
+
+LONGEST_NAME = 80
+
+
+def quoted(name: str) -> str:
+    """A subject or a title, cut to fit into a sentence that says what an action did."""
+    name = " ".join(name.split()) or "(no subject)"
+    return f"“{name[:LONGEST_NAME]}{'…' * (len(name) > LONGEST_NAME)}”"
 
 
 class RefusedError(RubricatorError):

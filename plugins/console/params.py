@@ -1,5 +1,6 @@
 """A request's parameters, whether they came in its path, its query, a form or JSON."""
 
+import base64
 import math
 from collections.abc import Collection, Mapping
 from typing import Any, Self
@@ -12,6 +13,8 @@ PAGE_SIZE = 50
 MOST_ROWS = 1000
 #: Within what databases take as a number.
 LARGEST_NUMBER = 2**53
+#: Bytes of an upload that a page carries along, since no page can fill in a file field.
+LARGEST_KEPT = 16 << 20
 
 
 class Params:
@@ -72,9 +75,26 @@ class Params:
     def limit(self) -> int:
         return self.whole("limit", MOST_ROWS) or PAGE_SIZE
 
-    def upload(self, name: str) -> tuple[str, bytes]:
-        """The file's own name, and its content."""
-        field = self._values.get(name)
-        return (
-            (field.filename, field.file.read()) if isinstance(field, web.FileField) else ("", b"")
-        )
+    def but(self, **values: Any) -> Self:
+        return type(self)({**self._values, **values})
+
+    def fields(self) -> dict[str, str]:
+        """What a form must hold to send all this again."""
+        texts = {name: self.text(name) for name, v in self._values.items() if isinstance(v, str)}
+        return texts | self.kept_upload()
+
+    def upload(self) -> tuple[str, bytes]:
+        """The name and content of the file that was just chosen, or else of the one kept."""
+        if isinstance(field := self._values.get("file"), web.FileField):
+            field.file.seek(0)
+            return field.filename, field.file.read()
+        try:
+            return self.text("kept_name"), base64.b64decode(self.text("kept"))
+        except ValueError:
+            raise InputError("The file was damaged on its way. Choose it again.") from None
+
+    def kept_upload(self) -> dict[str, str]:
+        name, content = self.upload()
+        if not 0 < len(content) <= LARGEST_KEPT:
+            return {}
+        return {"kept_name": name, "kept": base64.b64encode(content).decode()}

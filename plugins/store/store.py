@@ -21,6 +21,7 @@ class Store:
         from rubricator.plugins.store.corrections import CorrectionTable
         from rubricator.plugins.store.database import Database
         from rubricator.plugins.store.log import Log
+        from rubricator.plugins.store.logouts import Logouts
         from rubricator.plugins.store.quarantine import Quarantine
         from rubricator.plugins.store.reviews import Reviews
         from rubricator.plugins.store.traffic import Traffic
@@ -33,6 +34,7 @@ class Store:
         self.quarantine = Quarantine(self.database, options)
         self.corrections = CorrectionTable(self.database)
         self.reviews = Reviews(self.database)
+        self.logouts = Logouts(self.database)
         self._writer = Writer(self.database, options.node_name, housekeeping=self.expire)
         self.log = Log(self.database, self._writer)
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="store")

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A database that is already there is opened without importing Alembic.
-REVISION = "1"
+REVISION = "logouts"
 
 # In SQLite only a key of type INTEGER numbers itself.
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -151,3 +151,6 @@ reviews = Table(
     _column("client", AnyText),
     _column("user", AnyText),
 )
+
+# A few rows at most. With no key, two nodes may record the same logout at once.
+logouts = Table("logouts", metadata, _column("browser", Text), _column("expires", Double))

@@ -50,7 +50,7 @@ def judge(console: Console, params: Params) -> Answer:
 def _read(params: Params) -> Input:
     text, url = params.text("content").strip(), params.text("url").strip()
     kind = params.choice("kind", KINDS)
-    name, uploaded = params.upload("file")
+    name, uploaded = params.upload()
     if uploaded:
         return first_of(read_bytes(uploaded, name, KINDS.get(kind)), name)
     if not (text or url):
