@@ -17,6 +17,8 @@ def entry_of(
     facts: dict[str, Any] = {"topics": verdict.topics}
     if context.author:
         facts["author"] = context.author
+    if document.mail and document.mail.sender_name:
+        facts["author_name"] = document.mail.sender_name
     if context.authentication:
         facts["authentication"] = [[a.method, a.result, a.domain] for a in context.authentication]
     return Entry(

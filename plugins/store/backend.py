@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import Connection, Engine
 
@@ -14,6 +14,20 @@ NEWEST_ROWS = 2000
 
 #: Above every id.
 NO_BOUND = 2**62
+
+
+class Bounds(NamedTuple):
+    """The ids and the times that a search keeps to."""
+
+    first: int
+    before: int
+    since: float
+    until: float
+
+
+#: SQL for `Bounds`, which are its parameters.
+IN_IDS = "{id} >= :first AND {id} < :before"
+IN_TIME = "time >= :since AND time < :until"
 
 
 class Backend(Protocol):
@@ -40,6 +54,6 @@ class Backend(Protocol):
         """Give the ids of all rows that have one of these rare words."""
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
     ) -> Sequence[int]:
-        """Give the highest ids under `before` whose rows have every word, and one with `prefix`."""
+        """Give the highest ids in `bounds` whose rows have every word, and one with `prefix`."""

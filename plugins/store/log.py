@@ -7,14 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from rubricator.plugins.store.backend import NO_BOUND
+from rubricator.plugins.store import periods
+from rubricator.plugins.store.backend import Bounds
+from rubricator.plugins.store.query import Query, has_fields
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import NotFoundError
 from rubricator.plugins.store.packing import pack, unpack
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.tables import decisions, topic_sets
 from rubricator.plugins.store.traffic import DAY
-from rubricator.plugins.store.words import Query, facet, words_wanted
+from rubricator.plugins.store.words import facet, words_wanted
 from rubricator.plugins.store.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -57,13 +59,15 @@ class Log:
         with self._database.reading() as connection:
             if query.text and (found := self._with_references(connection, [query.text])):
                 return found
-            before = min(query.before or NO_BOUND, self._first_id_after(connection, query.until))
-            words, prefix = words_wanted(query)
-            if words or prefix:
-                ids = self._database.backend.find(connection, words, prefix, before, query.limit)
-                return self._with_ids(connection, ids)
-            newest = _NEWEST_FIRST.where(decisions.c.id < before).limit(query.limit)
-            return self._entries(connection, connection.execute(newest).all())
+            bounds, limit = periods.bounds(connection, query), query.limit
+            # The index knows words, so it takes sam-lee for sam.lee. The rows themselves tell.
+            found = []
+            while True:
+                entries = self._with_words(connection, query, bounds, limit)
+                found += [entry for entry in entries if has_fields(entry, query.fields)]
+                if len(found) >= query.limit or len(entries) < limit:
+                    return found[: query.limit]
+                bounds, limit = bounds._replace(before=entries[-1].id), min(4 * limit, STEP)
 
     def recent(self, limit: int, since: float = 0.0) -> Iterator[Entry]:
         """Stream the newest entries, newest first."""
@@ -84,13 +88,21 @@ class Log:
             ids = connection.scalars(old.order_by(decisions.c.time).limit(STEP)).all()
             if ids:
                 self._database.backend.delete_decisions(connection, ids)
+                periods.forget_empty(connection)
         return len(ids) == STEP
 
-    def _first_id_after(self, connection: Connection, until: float | None) -> int:
-        if until is None:
-            return NO_BOUND
-        earlier = select(decisions.c.id).where(decisions.c.time <= until)
-        return (connection.scalar(earlier.order_by(decisions.c.time.desc()).limit(1)) or 0) + 1
+    def _with_words(
+        self, connection: Connection, query: Query, bounds: Bounds, limit: int
+    ) -> list[Entry]:
+        words, prefix = words_wanted(query)
+        if words or prefix:
+            ids = self._database.backend.find(connection, words, prefix, bounds, limit)
+            return self._with_ids(connection, ids)
+        # The sum keeps the planner off the index of times, whose rows it would have to sort.
+        number, moment = decisions.c.id, decisions.c.time + 0
+        newest = _NEWEST_FIRST.where(number >= bounds.first, number < bounds.before)
+        newest = newest.where(moment >= bounds.since, moment < bounds.until).limit(limit)
+        return self._entries(connection, connection.execute(newest).all())
 
     def _with_references(self, connection: Connection, references: Sequence[str]) -> list[Entry]:
         words = [facet("reference", each) for each in references]

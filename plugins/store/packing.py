@@ -35,6 +35,7 @@ class Packed(NamedTuple):
     minute: int
     channel: str
     action: str
+    shadow_action: str
     topics: tuple[str, ...]
     unscanned: bool
     topic_set: tuple[int, tuple[str, ...]]
@@ -75,6 +76,7 @@ def pack(entry: Entry, node: str) -> Packed:
         int(entry.time) // 60 * 60,
         str(entry.channel),
         str(entry.action),
+        str(entry.shadow_action),
         entry.topics,
         entry.unscanned,
         topic_set,

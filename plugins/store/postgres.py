@@ -9,7 +9,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, text
 
-from rubricator.plugins.store.backend import NEWEST_ROWS, PATIENCE
+from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, Bounds
 from rubricator.plugins.store.errors import StoreError
 
 #: Any number will do, if all nodes use the same.
@@ -116,20 +116,22 @@ class Postgres:
         return connection.scalars(found, {"match": " | ".join(f"'{w}'" for w in words)}).all()
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
     ) -> Sequence[int]:
         match = " & ".join([f"'{word}'" for word in words] + ([f"'{prefix}':*"] if prefix else []))
-        values = {"match": match, "before": before, "limit": limit}
+        values = {"match": match, "limit": limit, **bounds._asdict()}
+        in_ids = IN_IDS.format(id="id")
         # Left to choose, the planner walks the whole log when words are common but never meet.
         newest = text(
-            "SELECT id FROM (SELECT id, words FROM decisions WHERE id < :before ORDER BY id DESC "
-            f"LIMIT {NEWEST_ROWS}) AS newest WHERE {MATCHES} ORDER BY id DESC LIMIT :limit"
+            f"SELECT id FROM (SELECT id, time, words FROM decisions WHERE {in_ids} "
+            f"ORDER BY id DESC LIMIT {NEWEST_ROWS}) AS newest WHERE {IN_TIME} AND {MATCHES} "
+            "ORDER BY id DESC LIMIT :limit"
         )
         if len(found := connection.scalars(newest, values).all()) == limit:
             return found
         connection.exec_driver_sql(USE_THE_INDEX)
         indexed = text(
-            f"WITH found AS MATERIALIZED (SELECT id FROM decisions WHERE {MATCHES}) "
-            "SELECT id FROM found WHERE id < :before ORDER BY id DESC LIMIT :limit"
+            f"WITH found AS MATERIALIZED (SELECT id, time FROM decisions WHERE {MATCHES}) "
+            f"SELECT id FROM found WHERE {in_ids} AND {IN_TIME} ORDER BY id DESC LIMIT :limit"
         )
         return connection.scalars(indexed, values).all()

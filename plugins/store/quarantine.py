@@ -6,9 +6,11 @@ If that runs out, the holder has died, before or after the next hop took the mes
 tell which, so the message is kept as interrupted, and goes out again only on a person's word.
 """
 
+import re
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import (
@@ -25,6 +27,8 @@ from sqlalchemy import (
     update,
 )
 
+from rubricator.classifier.reading.mail.head import head_size
+from rubricator.plugins.store.query import HELD_FIELDS, Fields, named_in_held, split_fields
 from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import ConflictError, NotFoundError
@@ -32,7 +36,7 @@ from rubricator.plugins.store.packing import LONGEST_TITLE
 from rubricator.plugins.store.rows import Held, State
 from rubricator.plugins.store.tables import messages, quarantine
 from rubricator.plugins.store.traffic import DAY
-from rubricator.plugins.store.words import MOST_WORDS
+from rubricator.plugins.store.words import MAIL_ADDRESS, MOST_WORDS, folded
 
 #: Seconds that a claim lasts unless it is renewed.
 LEASE = 15
@@ -49,6 +53,9 @@ REFUSALS = {
 }
 
 
+_CONTROLS = re.compile("[\0-\x08]")
+
+
 class Quarantine:
     def __init__(self, database: Database, options: StoreOptions) -> None:
         self._database = database
@@ -61,6 +68,8 @@ class Quarantine:
     def hold(self, held: Held, raw: bytes) -> None:
         """Keep a message. When this returns, it is on disk."""
         now, subject = time.time(), held.subject[:LONGEST_TITLE]
+        name, address = author_of(raw)
+        held = replace(held, subject=subject, author=address, author_name=name)
         row = {
             "reference": held.reference,
             "time": now,
@@ -70,10 +79,12 @@ class Quarantine:
             "lease": 0,
             "size": len(raw),
             "problem": "",
-            "words": " ".join((held.reference, held.sender, *held.recipients, subject)).casefold(),
+            "words": searched_text(held),
             "recipients": held.recipients,
             "record": {
                 "sender": held.sender,
+                "author": address,
+                "author_name": name,
                 "subject": subject,
                 "rule": held.rule,
                 "topics": held.topics,
@@ -87,16 +98,16 @@ class Quarantine:
             connection.execute(insert(messages), {"reference": held.reference, "raw": raw})
 
     def newest(
-        self, limit: int, before: float | None = None, text: str = "", *, released: bool = False
+        self, limit: int, before: float | None = None, text: str = "", *, released: bool = False, fields: Fields = ()
     ) -> list[Held]:
-        """List the messages whose reference, addresses or subject hold every word of `text`."""
+        """List the messages that hold every word of `text`, and have these `fields`."""
         chosen = self._rows.order_by(quarantine.c.time.desc()).limit(limit)
         if before is not None:
             chosen = chosen.where(quarantine.c.time < before)
         if not released:
             chosen = chosen.where(quarantine.c.state != State.RELEASED.value)
-        for word in text.casefold().split()[:MOST_WORDS]:
-            chosen = chosen.where(quarantine.c.words.contains(word, autoescape=True))
+        for part in _parts_wanted(text, fields):
+            chosen = chosen.where(quarantine.c.words.contains(part, autoescape=True))
         with self._database.reading() as connection:
             return [_held(row) for row in connection.execute(chosen)]
 
@@ -170,6 +181,38 @@ class Quarantine:
         if row is None:
             raise NotFoundError(f"No message in the quarantine has the reference {reference!r}.")
         return _held(row)
+
+
+def author_of(raw: bytes) -> tuple[str, str]:
+    """The name and the address in a message's From field."""
+    # The reader loads numba, which listing and releasing do without.
+    from rubricator.classifier.reading.mail.headers import read_address, read_fields
+
+    return read_address(read_fields(raw[: head_size(raw)]).get(b"from", b""))
+
+
+def searched_text(held: Held) -> str:
+    """What a search looks through. Each field's value is marked, so that it can match whole."""
+    named = named_in_held(held).items()
+    marked = (_marked(field, value) for field, values in named for value in values if value)
+    return " ".join((_plain(held.reference), _plain(held.subject), *marked))
+
+
+def _parts_wanted(text: str, fields: Fields) -> list[str]:
+    text, typed = split_fields(text, HELD_FIELDS)
+    parts = [_marked(field, value) for field, value in fields + typed]
+    # A whole address is not a part of a longer one.
+    parts += [f" {word} " if MAIL_ADDRESS.fullmatch(word) else word for word in _plain(text).split()]
+    return parts[:MOST_WORDS]
+
+
+def _marked(field: str, value: str) -> str:
+    mark = chr(1 + HELD_FIELDS.index(field))
+    return f"{mark} {_plain(value)} {mark}\n"
+
+
+def _plain(text: str) -> str:
+    return " ".join(_CONTROLS.sub("\ufffd", folded(text)).split())
 
 
 def _named(reference: str) -> ColumnElement[bool]:

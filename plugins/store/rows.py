@@ -91,7 +91,9 @@ class Held:
     envelope: dict[str, Any] = field(default_factory=dict)
     #: Where it would have gone, from `release.route_of`. Empty if a milter held it.
     next_hop: dict[str, str] = field(default_factory=dict)
-    #: The store sets the rest.
+    #: The store sets the rest, beginning with the address and the name in the From field.
+    author: str = ""
+    author_name: str = ""
     time: float = 0.0
     expires: float = 0.0
     size: int = 0

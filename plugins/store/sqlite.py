@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine, text
 
-from rubricator.plugins.store.backend import NEWEST_ROWS, PATIENCE
+from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, Bounds
 from rubricator.plugins.store.errors import UnavailableError
 
 #: Bytes of the disk that the log leaves for mail, and for deleting old rows: that needs room too.
@@ -105,17 +105,20 @@ class Sqlite:
         return connection.scalars(found, {"match": " OR ".join(f'"{w}"' for w in words)}).all()
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
     ) -> Sequence[int]:
         # FTS5 reads every row number under a prefix before it gives the first.
-        if prefix and len(found := _scan(connection, words, prefix, before, limit)) == limit:
+        if prefix and len(found := _scan(connection, words, prefix, bounds, limit)) == limit:
             return found
         match = " ".join([f'"{word}"' for word in words] + ([f'"{prefix}"*'] if prefix else []))
+        # CROSS JOIN keeps the index outermost, so that the search stops at its limit.
         indexed = text(
-            "SELECT rowid FROM decision_words WHERE decision_words MATCH :match "
-            "AND rowid < :before ORDER BY rowid DESC LIMIT :limit"
+            "SELECT id FROM decision_words CROSS JOIN decisions ON id = decision_words.rowid "
+            f"WHERE decision_words MATCH :match AND {IN_IDS.format(id='decision_words.rowid')} "
+            f"AND {IN_TIME} ORDER BY decision_words.rowid DESC LIMIT :limit"
         )
-        return connection.scalars(indexed, {"match": match, "before": before, "limit": limit}).all()
+        values = {"match": match, "limit": limit, **bounds._asdict()}
+        return connection.scalars(indexed, values).all()
 
     def _require_room(self, connection: Connection) -> None:
         disk = shutil.disk_usage(self._path.parent)
@@ -131,10 +134,14 @@ class Sqlite:
 
 
 def _scan(
-    connection: Connection, words: Sequence[str], prefix: str, before: int, limit: int
+    connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
 ) -> Sequence[int]:
-    parts = [f" {prefix}", *(f" {word} " for word in words)]
-    matches = " AND ".join(["instr(' ' || words || ' ', ?)"] * len(parts))
-    newest = f"SELECT id, words FROM decisions WHERE id < ? ORDER BY id DESC LIMIT {NEWEST_ROWS}"
-    scan = f"SELECT id FROM ({newest}) WHERE {matches} ORDER BY id DESC LIMIT ?"
-    return connection.exec_driver_sql(scan, (before, *parts, limit)).scalars().all()
+    wanted = [f" {prefix}", *(f" {word} " for word in words)]
+    parts = {f"part{number}": part for number, part in enumerate(wanted)}
+    matches = " AND ".join(f"instr(' ' || words || ' ', :{name})" for name in parts)
+    scan = text(
+        f"SELECT id FROM (SELECT id, time, words FROM decisions WHERE {IN_IDS.format(id='id')} "
+        f"ORDER BY id DESC LIMIT {NEWEST_ROWS}) WHERE {IN_TIME} AND {matches} "
+        "ORDER BY id DESC LIMIT :limit"
+    )
+    return connection.scalars(scan, {"limit": limit, **parts, **bounds._asdict()}).all()

@@ -15,7 +15,7 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from rubricator.plugins.store import traffic
+from rubricator.plugins.store import periods, traffic
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import StoreError, UnavailableError
 from rubricator.plugins.store.packing import COLUMNS, Packed
@@ -150,4 +150,6 @@ class Writer:
         )
         clause, values = self._database.backend.values([row.columns for row in batch])
         insertion = f"INSERT INTO decisions ({COLUMNS}) {clause}"
+        before = periods.last_id(connection)
         self._database.backend.insert_decisions(connection, insertion, values)
+        periods.note(connection, after=before)

@@ -21,9 +21,10 @@ def overview(console: Console, params: Params) -> Answer:
     span, steps = PERIODS[period]
     now = int(time.time())
     since = (now // span - steps + 1) * span
+    edges = range(since, now + span + 1, span)
     console.catch_up()
-    by_time = _by_key(console.store.traffic.by_time(span, since, topic), channel)
-    by_topic = _by_key(console.store.traffic.by_topic(span, since), channel)
+    by_time = _by_key(console.store.traffic.by_time(edges, topic), channel)
+    by_topic = _by_key(console.store.traffic.by_topic(since, edges[-1]), channel)
     totals = _actions(sum(by_time.values(), Counter()))
     ranked = sorted(by_topic.items(), key=lambda item: (-item[1].total(), item[0]))
     return {

@@ -137,18 +137,19 @@ def test_old_entries_expire_by_themselves_and_totals_stay(tmp_path, database, mo
 
 def test_traffic_is_counted_by_time_topic_and_node(tmp_path, database):
     hour = int(time.time()) // HOUR * HOUR
+    edges = hour - HOUR, hour, hour + HOUR
     for node in "a", "b":
         with Store.open(tmp_path, database, StoreOptions(node=node)) as store:
             store.log.add(entry(["gambling", "news"], action="block", time=hour - 1))
             store.log.add(entry(["news"], time=hour, unscanned=True))
 
     with Store.open(tmp_path, database) as store:
-        assert sorted(store.traffic.by_time(HOUR, hour - HOUR)) == [
+        assert sorted(store.traffic.by_time(edges)) == [
             (hour - HOUR, "web", "block", 2),
             (hour, "web", "allow", 2),
         ]
-        assert store.traffic.by_time(HOUR, 0, "gambling") == [(hour - HOUR, "web", "block", 2)]
-        assert sorted(store.traffic.by_topic(HOUR, hour)) == [
+        assert store.traffic.by_time(edges, "gambling") == [(hour - HOUR, "web", "block", 2)]
+        assert sorted(store.traffic.by_topic(hour, hour + HOUR)) == [
             (ALL, "web", "allow", 2),
             ("news", "web", "allow", 2),
         ]
