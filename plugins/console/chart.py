@@ -3,7 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-WIDTH, HEIGHT = 1000, 190
+#: Widths are in per cent, so that the chart fits any screen and its labels keep their size.
+WIDTH = 100
+#: In pixels.
+HEIGHT = 190
 #: From the axis up: what needs attention stands on a common base.
 STACK = ("block", "quarantine", "tag", "allow")
 #: By the number of bars, how far apart the labels are.
@@ -20,9 +23,13 @@ class Bar(NamedTuple):
     left: float
     width: float
     pieces: list[Piece]
+    #: Those of the same decisions that shadow mode would have treated otherwise.
+    shadow_pieces: list[Piece]
     labelled: bool
     time: int
+    until: int
     actions: dict[str, int]
+    shadow: dict[str, int]
 
 
 class Chart(NamedTuple):
@@ -36,17 +43,22 @@ def chart(series: list[dict[str, Any]]) -> Chart:
     scale, slot = HEIGHT / (4 * step), WIDTH / len(series)
     bars = []
     for number, point in enumerate(series):
-        top, pieces = float(HEIGHT), []
-        for action in STACK:
-            if count := point["actions"][action]:
-                # One block among thousands must still show.
-                height = max(count * scale, 1)
-                top -= height
-                pieces.append(Piece(action, round(top, 1), round(height, 1)))
+        pieces = _stacked(point["actions"], scale), _stacked(point["shadow"], scale)
         labelled = number % LABEL_STEPS[len(series)] == 0
-        left, width = round((number + 0.12) * slot, 1), round(0.76 * slot, 1)
-        bars.append(Bar(left, width, pieces, labelled, **point))
+        left, width = round((number + 0.12) * slot, 3), round(0.76 * slot, 3)
+        bars.append(Bar(left, width, *pieces, labelled, **point))
     return Chart(bars, [(line * step, HEIGHT - line * HEIGHT / 4) for line in range(5)])
+
+
+def _stacked(counts: dict[str, int], scale: float) -> list[Piece]:
+    top, pieces = float(HEIGHT), []
+    for action in STACK:
+        if count := counts[action]:
+            # One block among thousands must still show.
+            height = max(count * scale, 1)
+            top -= height
+            pieces.append(Piece(action, round(top, 1), round(height, 1)))
+    return pieces
 
 
 def _round_step(highest: int) -> int:

@@ -9,10 +9,10 @@ from sqlalchemy import Connection, Row, select
 
 from rubricator.plugins.store import periods
 from rubricator.plugins.store.backend import Bounds
-from rubricator.plugins.store.query import Query, has_fields
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import NotFoundError
 from rubricator.plugins.store.packing import pack, unpack
+from rubricator.plugins.store.query import Query, has_fields
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.tables import decisions, topic_sets
 from rubricator.plugins.store.traffic import DAY

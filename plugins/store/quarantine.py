@@ -28,11 +28,11 @@ from sqlalchemy import (
 )
 
 from rubricator.classifier.reading.mail.head import head_size
-from rubricator.plugins.store.query import HELD_FIELDS, Fields, named_in_held, split_fields
 from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import ConflictError, NotFoundError
 from rubricator.plugins.store.packing import LONGEST_TITLE
+from rubricator.plugins.store.query import HELD_FIELDS, Fields, named_in_held, split_fields
 from rubricator.plugins.store.rows import Held, State
 from rubricator.plugins.store.tables import messages, quarantine
 from rubricator.plugins.store.traffic import DAY
@@ -98,7 +98,13 @@ class Quarantine:
             connection.execute(insert(messages), {"reference": held.reference, "raw": raw})
 
     def newest(
-        self, limit: int, before: float | None = None, text: str = "", *, released: bool = False, fields: Fields = ()
+        self,
+        limit: int,
+        before: float | None = None,
+        text: str = "",
+        *,
+        released: bool = False,
+        fields: Fields = (),
     ) -> list[Held]:
         """List the messages that hold every word of `text`, and have these `fields`."""
         chosen = self._rows.order_by(quarantine.c.time.desc()).limit(limit)
@@ -202,7 +208,9 @@ def _parts_wanted(text: str, fields: Fields) -> list[str]:
     text, typed = split_fields(text, HELD_FIELDS)
     parts = [_marked(field, value) for field, value in fields + typed]
     # A whole address is not a part of a longer one.
-    parts += [f" {word} " if MAIL_ADDRESS.fullmatch(word) else word for word in _plain(text).split()]
+    parts += [
+        f" {word} " if MAIL_ADDRESS.fullmatch(word) else word for word in _plain(text).split()
+    ]
     return parts[:MOST_WORDS]
 
 

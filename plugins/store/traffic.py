@@ -1,8 +1,8 @@
 """Counts of decisions, added up as the log is written, so that no chart has to read the log."""
 
 import time
-from collections import Counter
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -126,8 +126,7 @@ class Traffic:
         sums = select(*keys, _SUM).filter_by(**equal).group_by(*keys)
         with self._database.reading() as connection:
             return [
-                TrafficCount(*row)
-                for row in connection.execute(union_all(*map(sums.where, parts)))
+                TrafficCount(*row) for row in connection.execute(union_all(*map(sums.where, parts)))
             ]
 
 

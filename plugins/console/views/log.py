@@ -1,19 +1,21 @@
 """The decision log, and each decision's reasons."""
 
+import time
 from dataclasses import asdict
-from datetime import datetime
 
-from rubricator.classifier.errors import InputError
 from rubricator.classifier.result import Evidence, Result
+from rubricator.plugins.console.clock import clock_of
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
+from rubricator.plugins.store.query import LOG_FIELDS, Fields, Query, split_fields
 from rubricator.plugins.store.rows import Correction, Entry
-from rubricator.plugins.store.words import Query
+from rubricator.plugins.store.traffic import DAY
 from rubricator.policies.context import Channel
 from rubricator.policies.verdict import Action
 
 OUTCOMES = (*Action, "shadow", "unscanned")
 
+_FILTERS = ("q", "action", "shadow", "channel", "topic", "node", "since", "until")
 _AS_THEY_ARE = (
     *("reference", "time", "node", "channel", "action", "rule", "shadow_action", "shadow_rule"),
     *("url", "host", "title", "client", "user", "sender", "recipients", "stage", "unscanned"),
@@ -21,15 +23,20 @@ _AS_THEY_ARE = (
 
 
 def search(console: Console, params: Params) -> Answer:
-    limit = params.limit()
+    params.refuse_others(*_FILTERS, *LOG_FIELDS, "before", "limit")
+    limit, clock = params.limit(), clock_of(console)
+    text, typed = split_fields(params.text("q"), LOG_FIELDS)
     query = Query(
-        text=params.text("q"),
+        text=text,
+        fields=fields_of(params, LOG_FIELDS) + typed,
         channel=params.choice("channel", list(Channel)),
         action=params.choice("action", OUTCOMES),
+        shadow=params.choice("shadow", list(Action)),
         topic=params.text("topic"),
         node=params.text("node"),
         before=params.whole("before"),
-        until=_moment(params.text("until")),
+        since=clock.read("since", params.text("since")),
+        until=clock.read("until", params.text("until")),
         limit=limit + 1,
     )
     console.catch_up()
@@ -37,7 +44,19 @@ def search(console: Console, params: Params) -> Answer:
     return {
         "decisions": [describe(entry) for entry in found[:limit]],
         "next": found[limit - 1].id if len(found) > limit else None,
+        "since": query.since,
+        "until": query.until,
+        "kept_since": kept_since(console),
     }
+
+
+def fields_of(params: Params, names: tuple[str, ...]) -> Fields:
+    return tuple((name, value) for name in names if (value := params.text(name).strip()))
+
+
+def kept_since(console: Console) -> float:
+    """Older decisions have left the log, though Traffic still counts them."""
+    return time.time() - console.store.options.log_days * DAY
 
 
 def decision(console: Console, params: Params) -> Answer:
@@ -56,6 +75,8 @@ def describe(entry: Entry) -> Answer:
         **{name: getattr(entry, name) for name in _AS_THEY_ARE},
         **describe_result(entry.result, entry.evidence),
         "author": entry.facts.get("author", ""),
+        "author_name": entry.facts.get("author_name", ""),
+        "unreadable": entry.facts.get("unreadable", ""),
         "authentication": entry.facts.get("authentication", []),
         "topics": entry.topics,
         "correctable": entry.sketch is not None,
@@ -76,10 +97,3 @@ def describe_result(result: Result | None, evidence: dict[str, list[Evidence]]) 
 def describe_correction(correction: Correction) -> Answer:
     shown = ("id", "time", "topic", "present", "kind", "label", "reference")
     return {name: getattr(correction, name) for name in shown}
-
-
-def _moment(text: str) -> float | None:
-    try:
-        return datetime.fromisoformat(text).timestamp() if text else None
-    except (ValueError, OverflowError):
-        raise InputError("`until` must be a time such as 2027-01-31T14:30.") from None

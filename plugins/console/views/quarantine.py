@@ -4,15 +4,22 @@ from dataclasses import asdict
 
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
+from rubricator.plugins.console.views.log import fields_of
 from rubricator.plugins.mail.quarantine import release as releasing
 from rubricator.plugins.mail.quarantine.preview import preview
+from rubricator.plugins.store.query import HELD_FIELDS
 from rubricator.plugins.store.rows import State
 
 
 def listing(console: Console, params: Params) -> Answer:
+    params.refuse_others("q", *HELD_FIELDS, "released", "before", "limit")
     limit = params.limit()
     found = console.store.quarantine.newest(
-        limit + 1, params.number("before"), params.text("q"), released=params.flag("released")
+        limit + 1,
+        params.number("before"),
+        params.text("q"),
+        released=params.flag("released"),
+        fields=fields_of(params, HELD_FIELDS),
     )
     return {
         "messages": [asdict(held) for held in found[:limit]],

@@ -3,43 +3,47 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
+from rubricator.plugins.console.clock import clock_of
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
-from rubricator.plugins.store.traffic import ALL, DAY, HOUR, MINUTE, TrafficCount
+from rubricator.plugins.console.views.log import kept_since
+from rubricator.plugins.store.traffic import ALL, DAY, HOUR, MINUTE, SHADOW, TrafficCount
 from rubricator.plugins.store.writer import HEARTBEAT
 from rubricator.policies.context import Channel
 from rubricator.policies.verdict import Action
 
-#: The length of a step in seconds, and how many steps.
+#: The usual length of a step in seconds, and how many steps. A day may have 23 or 25 hours.
 PERIODS = {"hour": (MINUTE, 60), "day": (HOUR, 24), "week": (HOUR, 168), "month": (DAY, 30)}
 
 
 def overview(console: Console, params: Params) -> Answer:
+    params.refuse_others("period", "channel", "topic")
     period = params.choice("period", PERIODS, "day")
     channel, topic = params.choice("channel", list(Channel)), params.text("topic")
     span, steps = PERIODS[period]
-    now = int(time.time())
-    since = (now // span - steps + 1) * span
-    edges = range(since, now + span + 1, span)
+    now, edges = time.time(), clock_of(console).edges(span, steps)
     console.catch_up()
     by_time = _by_key(console.store.traffic.by_time(edges, topic), channel)
-    by_topic = _by_key(console.store.traffic.by_topic(since, edges[-1]), channel)
-    totals = _actions(sum(by_time.values(), Counter()))
-    ranked = sorted(by_topic.items(), key=lambda item: (-item[1].total(), item[0]))
+    by_topic = _by_key(console.store.traffic.by_topic(edges[0], edges[-1]), channel)
+    totals = sum(by_time.values(), Counter[str]())
+    topics = [{"topic": name, **_outcomes(n)} for name, n in by_topic.items() if name != ALL]
     return {
         "period": period,
         "channel": channel,
         "topic": topic,
         "step": span,
-        "totals": totals,
+        "since": edges[0],
+        "until": edges[-1],
+        "kept_since": kept_since(console),
+        "totals": _actions(totals),
+        "shadow": _actions(totals, SHADOW),
         "series": [
-            {"time": start, "actions": _actions(by_time[start])}
-            for start in range(since, now + 1, span)
+            {"time": start, "until": end, **_outcomes(by_time[start])}
+            for start, end in pairwise(edges)
         ],
-        "topics": [
-            {"topic": name, "actions": _actions(counts)} for name, counts in ranked if name != ALL
-        ],
+        "topics": sorted(topics, key=lambda each: (-sum(each["actions"].values()), each["topic"])),
         "nodes": [
             node._asdict() | {"alive": now - node.seen < 2 * HEARTBEAT}
             for node in console.store.traffic.nodes()
@@ -55,5 +59,9 @@ def _by_key(counts: Iterable[TrafficCount], channel: str) -> dict[str | int, Cou
     return grouped
 
 
-def _actions(counts: Counter[str]) -> dict[str, int]:
-    return {action.value: counts[action] for action in Action}
+def _outcomes(counts: Counter[str]) -> Answer:
+    return {"actions": _actions(counts), "shadow": _actions(counts, SHADOW)}
+
+
+def _actions(counts: Counter[str], prefix: str = "") -> dict[str, int]:
+    return {action.value: counts[prefix + action] for action in Action}

@@ -1,14 +1,15 @@
 """A quarantined message as plain text. Its HTML is never shown as HTML, so it can load nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rubricator.classifier.document import MailFacts
+from rubricator.classifier.reading.links import MAX_MAIL_LINKS, split_written_links
 from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 
 #: Characters shown of the text and of the header. The whole message can be saved to a file.
 LONGEST_SHOWN = 50_000
-MOST_LINKS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Preview:
     text: str
     #: What the markup hides from a reader.
     hidden: str
-    #: What each link says, and where it leads.
+    #: What each link says, and where it leads. An address written in the text says nothing.
     links: list[tuple[str, str]]
     attachments: tuple[str, ...]
     header: str
@@ -29,19 +30,25 @@ class Preview:
 def preview(raw: bytes) -> Preview:
     document = read_mail(raw)
     mail = document.mail or MailFacts()
-    says = {target: shown for shown, target in mail.anchors}
     header = raw[: head_size(raw[:LONGEST_SHOWN])].rstrip(b"\r\n")
-    too_long = len(document.text) > LONGEST_SHOWN or len(document.links) > MOST_LINKS
+    too_long = len(document.text) > LONGEST_SHOWN or len(mail.anchors) >= MAX_MAIL_LINKS
     return Preview(
         author=f"{mail.sender_name} <{mail.sender_address}>".strip(),
         reply_to=mail.reply_to,
         text=_lines(document.text),
         hidden=_lines(document.hidden),
-        links=[(says.get(target, ""), target) for target in document.links[:MOST_LINKS]],
+        links=_links(mail.anchors, document.links),
         attachments=mail.attachments,
         header=header.decode(errors="replace").replace("\r\n", "\n"),
         partial=document.partial or too_long,
     )
+
+
+def _links(anchors: Sequence[tuple[str, str]], found: Sequence[str]) -> list[tuple[str, str]]:
+    """The reader also finds the addresses that links merely show, which lead nowhere."""
+    listed = {target for _, target in anchors}
+    listed.update(url for says, _ in anchors for url in split_written_links(says)[1])
+    return [*dict.fromkeys(anchors), *(("", url) for url in found if url not in listed)]
 
 
 def _lines(text: str) -> str:

@@ -14,7 +14,7 @@ from harness.programs import PATIENCE, wait_until
 from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store, migrations, tables
 from rubricator.plugins.store.errors import StoreError, UnavailableError
-from rubricator.plugins.store.words import Query
+from rubricator.plugins.store.query import Query
 from tests.plugins.store.rows import SKETCH, entry, held, write
 
 WORKER = """

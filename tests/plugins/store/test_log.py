@@ -8,8 +8,8 @@ from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.settings.common import StoreOptions
 from rubricator.plugins.store import Store, log
 from rubricator.plugins.store.errors import NotFoundError
+from rubricator.plugins.store.query import Query
 from rubricator.plugins.store.traffic import ALL, DAY, HOUR
-from rubricator.plugins.store.words import Query
 from tests.plugins.store.rows import SKETCH, entry, write
 
 
