@@ -40,6 +40,12 @@ class Params:
             raise InputError(f"`{name}` must be text.")
         return (value or "").encode(errors="replace").decode()
 
+    def refuse_others(self, *known: str) -> None:
+        """A filter that was ignored would pass off the whole list as its result."""
+        for name in self._values:
+            if name not in known:
+                raise InputError(f"There is no parameter `{name[:50]}`. Use: {', '.join(known)}.")
+
     def required(self, name: str) -> str:
         if not (value := self.text(name)):
             raise InputError(f"`{name}` is missing.")

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A database that is already there is opened without importing Alembic.
-REVISION = "logouts"
+REVISION = "searches"
 
 # In SQLite only a key of type INTEGER numbers itself.
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -66,6 +66,15 @@ decisions = Table(
     _column("scores", LargeBinary),
     _column("vector", LargeBinary),
     _column("fingerprint", LargeBinary),
+)
+
+# The lowest and highest id of the decisions of each quarter of an hour.
+periods = Table(
+    "periods",
+    metadata,
+    _column("start", BigInteger, primary_key=True, autoincrement=False),
+    _column("first_id", BigInteger),
+    _column("last_id", BigInteger),
 )
 
 # The names that go with a decision's packed scores.

@@ -19,7 +19,7 @@ from rubricator.plugins.store.traffic import ALL, DAY, HOUR, MINUTE, QUARTER, ou
 from rubricator.plugins.store.words import words_of
 
 revision = "searches"
-down_revision = "1"
+down_revision = "logouts"
 
 #: Rows read at a time.
 STEP = 500
