@@ -50,6 +50,8 @@ class Document:
     mail: MailFacts | None = None
     #: A limit was reached, so some of the input went unread.
     partial: bool = False
+    #: How its site or sender kept a part from being read, as a clause: "it expands too far".
+    unreadable: str = ""
 
     @property
     def is_blank(self) -> bool:

@@ -1,6 +1,6 @@
 """Which of the rules that apply is the first to be met by what is known of the content."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rubricator.classifier.result import Result
@@ -35,6 +35,9 @@ class Content:
                 for topic in topics.all[:2] or topics.any:
                     least[topic] = min(least.get(topic, 1.0), topics.min_score)
         self._least_scores = list(least.items())
+
+    def each(self, rules: int) -> Iterator[CompiledRule]:
+        return (self._rules[number] for number in numbers(rules))
 
     def first(self, rules: int, known: Result) -> Match | None:
         if rules & self.rules:

@@ -108,7 +108,7 @@ class Policy:
     def decide(self, scopes: Sequence[Scope], stage: Stage, result: Result | None) -> Verdict:
         """The strictest of the recipients' verdicts: one's exception opens no other's mailbox.
 
-        Unless `stage` is the content, `result` is that of the URL alone. A request that its content
+        Unless content was read, `result` is that of the URL alone. A request that its content
         could yet overrule gets the verdict, and the stage, of one that stays unread.
         """
         if len(scopes) == 1:
@@ -118,7 +118,7 @@ class Policy:
     def _decide(self, scope: Scope, stage: Stage, result: Result | None) -> Verdict:
         if stage is Stage.URL:
             return self._decide_early(scope, result) or self._decide(scope, Stage.UNREAD, result)
-        if stage is Stage.CONTENT:
+        if stage in (Stage.CONTENT, Stage.UNREADABLE):
             rules, known = scope.rules & self.content.for_read, result or NOTHING
         else:
             rules, known = scope.rules & self.content.for_unread, assigned_part(result)
@@ -126,11 +126,25 @@ class Policy:
         if stage is Stage.ERROR:
             match = self._despite_error(scope, known)
         else:
-            match = self.content.first(rules & ~self._shadow, known)
+            match = self._first(scope, stage, rules & ~self._shadow, known, self.settings.default)
         trial = None
         if rules & self._shadow:
-            trial = self.content.first(rules & self._shadow & _above(match), known)
+            trial = self._first(scope, stage, rules & self._shadow & _above(match), known)
         return self._verdict(scope, stage, match, trial, known, result)
+
+    def _first(
+        self, scope: Scope, stage: Stage, rules: int, known: Result, default: Action = Action.ALLOW
+    ) -> Match | None:
+        """What could not be read is taken to be whatever would block it."""
+        match = self.content.first(rules, known)
+        if stage is not Stage.UNREADABLE or (match and match[0].action is Action.BLOCK):
+            return match
+        for rule in self.content.each(rules):
+            if rule.action is Action.BLOCK and not rule.excludes(scope.listed):
+                return rule, ()
+            if self.content.settled(rule.bit, scope.listed, known):
+                return match
+        return None if default in (Action.BLOCK, Action.QUARANTINE) else match
 
     def _decide_early(self, scope: Scope, result: Result | None) -> Verdict | None:
         """Allow or block a request if no content could change that."""

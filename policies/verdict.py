@@ -27,7 +27,9 @@ class Stage(StrEnum):
     CONTENT = "content"
     #: The request alone, for good: a bare URL, a tunnel, or a body that is not text.
     UNREAD = "unread"
-    #: The content could not be classified.
+    #: The site made a page, or a part of it, unreadable.
+    UNREADABLE = "unreadable"
+    #: The content could not be classified, by a fault of ours.
     ERROR = "error"
 
 
@@ -56,6 +58,8 @@ class Verdict:
     result: Result | None = None
     #: The document's sketch, if corrections needed one. The log need not make it again.
     sketch: Sketch | None = None
+    #: How the site or sender kept the document from being read; empty if they did not.
+    unreadable: str = ""
 
     @property
     def blocks(self) -> bool:
@@ -73,7 +77,7 @@ class Verdict:
     @property
     def partial(self) -> bool:
         """A limit was reached, so only a part of the document was judged."""
-        return self.result is not None and self.result.partial
+        return bool(self.unreadable) or (self.result is not None and self.result.partial)
 
     @property
     def shortfall(self) -> str:
@@ -102,6 +106,8 @@ class Verdict:
             *others, last = self.matched
             topics = f"{', '.join(others)} and {last}" if others else last
             return f"It was classified as {topics}."
+        if self.stage is Stage.UNREADABLE:
+            return f"It could not be checked: {self.unreadable or 'the site made it unreadable'}."
         if self.rule is not None:
             return f'It falls under the rule "{self.rule}".'
         if self.unscanned:

@@ -7,8 +7,11 @@ else should bear on a verdict is gathered by the caller and handed in as part of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge.snapshot import Snapshot
+from rubricator.policies.content import with_topics
 from rubricator.policies.context import Context
 from rubricator.policies.verdict import Action, Stage, Verdict
+
+_READ = (Stage.CONTENT, Stage.UNREADABLE)
 
 
 def decide(
@@ -31,13 +34,18 @@ def decide(
         request = decide(snapshot, bare_url(context), context, Stage.URL)
         return request if request.stage is Stage.URL and request.blocks else read
     stage = stage or (Stage.UNREAD if document.kind is Kind.URL else Stage.CONTENT)
+    if document.unreadable and stage is Stage.CONTENT and document.kind is Kind.PAGE:
+        stage = Stage.UNREADABLE
     scopes = policy.scopes(context)
     if stage is Stage.ERROR:
         result = None
-    elif result or stage is Stage.CONTENT or any(map(policy.asks_model, scopes)):
+    elif result or stage in _READ or any(map(policy.asks_model, scopes)):
         result, sketch = snapshot.classify(document, result)
+        if document.unreadable and document.kind is Kind.MAIL:
+            # No mail program writes a message that exhausts the reader.
+            result = with_topics(result, ("spam",))
     verdict = policy.decide(scopes, stage, result)
-    verdict.sketch = sketch
+    verdict.sketch, verdict.unreadable = sketch, document.unreadable
     return verdict
 
 
