@@ -25,6 +25,8 @@ LONGEST_WORD = 40
 
 MAIL_ADDRESS = re.compile(r"[^@/]+@[^@/.]+\.[^@/]+")
 
+_FACETS = ("reference", "channel", "action", "shadow", "topic", "node", "who", *PEOPLE)
+
 # Thai, Japanese and Chinese put no spaces between words, so each character counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}|[{_UNSPACED}]")
@@ -123,6 +125,8 @@ def words_wanted(query: Query) -> tuple[list[str], str]:
         # Punctuation alone matches nothing, rather than everything.
         typed = ["_"]
     unfinished = typed and len(typed[-1]) >= SHORTEST_PREFIX
+    # As a prefix, "top" would match every row's `topic_` word.
+    unfinished = unfinished and not any(kind.startswith(typed[-1]) for kind in _FACETS)
     # A name's last label is typed whole, and as a prefix "com" would read half the index.
     prefix = typed.pop() if unfinished and not _ENDS_IN_A_NAME.search(query.text[-200:]) else ""
     return list(dict.fromkeys(words + typed))[:MOST_WORDS], prefix

@@ -8,6 +8,7 @@ from rubricator.plugins.judge.learning import HAM, learn_from_entry
 
 
 def listing(console: Console, params: Params) -> Answer:
+    params.refuse_others("before", "limit")
     limit = params.limit()
     found = console.store.corrections.newest(limit + 1, params.whole("before"))
     return {

@@ -46,9 +46,11 @@ def preview(raw: bytes) -> Preview:
 
 def _links(anchors: Sequence[tuple[str, str]], found: Sequence[str]) -> list[tuple[str, str]]:
     """The reader also finds the addresses that links merely show, which lead nowhere."""
-    listed = {target for _, target in anchors}
-    listed.update(url for says, _ in anchors for url in split_written_links(says)[1])
-    return [*dict.fromkeys(anchors), *(("", url) for url in found if url not in listed)]
+    targets = {target for _, target in anchors}
+    # In the message's text, such an address runs on into whatever follows it without a space.
+    shown = tuple({url for says, _ in anchors for url in split_written_links(says)[1]})
+    written = [url for url in found if url not in targets and not url.startswith(shown)]
+    return [*dict.fromkeys(anchors), *(("", url) for url in written)]
 
 
 def _lines(text: str) -> str:

@@ -9,7 +9,7 @@ def links_of(html):
 
 def test_every_text_of_a_target_is_listed_and_none_as_a_destination():
     texts = ["https://bank.example/login", "Log in at www.bank.example.", "Unsubscribe"]
-    anchors = " ".join(f'<a href="{TRAP}">{text}</a>' for text in texts * 2)
+    anchors = "".join(f'<a href="{TRAP}">{text}</a>' for text in texts * 2)
 
     assert links_of(f"{anchors} or https://help.example/a") == [
         *((text, TRAP) for text in texts),
