@@ -85,7 +85,13 @@ async def _run(size: int, function: Callable[..., object], *arguments: object) -
 
 
 _POLICY = SimpleNamespace(settings=SimpleNamespace(shadow=False))
-_JUDGE = SimpleNamespace(run=_run, policy=_POLICY, mail=lambda *_: _VERDICT, audience=lambda _: 0)
+_JUDGE = SimpleNamespace(
+    run=_run,
+    policy=_POLICY,
+    mail=lambda *_: _VERDICT,
+    mail_each=lambda _, context: [(_VERDICT, frozenset(context.recipients))],
+    audience=lambda _: 0,
+)
 _RUNTIME: Any = SimpleNamespace(judge=_JUDGE)
 
 

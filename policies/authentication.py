@@ -2,7 +2,8 @@
 
 Anyone can write such a header. The trusted server must delete those that bear its name when mail
 comes in (section 5). In case it does not, we read only the topmost run of them, up to the next
-Received header, and take each method's results from the first header that reports it.
+Received header, and take each method's results from the first header that reports it. A message may
+have several signatures, so DKIM results in adjacent headers add up.
 """
 
 import re
@@ -29,9 +30,11 @@ _FIELD = re.compile(rb"(?im)^(authentication-results|received)[ \t]*:(%b)" % RES
 _PAIR = re.compile(r"(?<![\w.-])([\w.-]+)(?:\s*/\s*\d+)?\s*=\s*(\S*)")
 
 
-def read_results(message: bytes, trusted: Collection[str]) -> tuple[Authentication, ...]:
+def read_results(
+    message: bytes, trusted: Collection[str], *, is_bounce: bool = False
+) -> tuple[Authentication, ...]:
     results: list[Authentication] = []
-    begun = False
+    begun, previous_end = False, 0
     for field in _FIELD.finditer(message, 0, head_size(message)):
         if field[1].lower() == b"received":
             if begun:
@@ -41,9 +44,12 @@ def read_results(message: bytes, trusted: Collection[str]) -> tuple[Authenticati
             break
         server, *clauses = _without_asides(field[2].decode(errors="replace")).lower().split(";")
         if next(iter(server.split()), "") in trusted:
-            begun = True
-            known = {result.method for result in results}
-            results += [result for result in _results(clauses) if result.method not in known]
+            is_next = begun and field.start() == previous_end + 1
+            begun, previous_end = True, field.end()
+            known = {result.method for result in results} - ({"dkim"} if is_next else set())
+            results += [each for each in _results(clauses, is_bounce) if each.method not in known]
+        if len(results) >= MAX_RESULTS:
+            break
     return tuple(results[:MAX_RESULTS])
 
 
@@ -65,11 +71,16 @@ def _without_asides(value: str) -> str:
     return "".join(kept)
 
 
-def _results(clauses: Iterable[str]) -> Iterator[Authentication]:
+def _results(clauses: Iterable[str], is_bounce: bool) -> Iterator[Authentication]:
     for clause in clauses:
         pairs = _PAIR.findall(clause)
         if pairs and pairs[0][0] in _IDENTITIES:
             (method, result), properties = pairs[0], dict(reversed(pairs))
+            # A bounce has no sender, and only then does HELO stand in (RFC 7208 2.4).
+            if method == "spf" and "smtp.helo" in properties and "smtp.mailfrom" not in properties:
+                if not is_bounce:
+                    continue
+                properties["smtp.mailfrom"] = properties["smtp.helo"]
             identity = next((properties[p] for p in _IDENTITIES[method] if p in properties), "")
             yield Authentication(method, result, plain_host(split_address(identity)[1] or identity))
 

@@ -38,5 +38,7 @@ class Context:
     #: The address in the From header. The judge fills in this and `authentication`.
     author: str = ""
     authentication: tuple[Authentication, ...] = ()
+    #: False if no envelope came with the message, so an empty `sender` does not mean a bounce.
+    sender_known: bool = True
     #: Seconds since the epoch.
     time: float = field(default_factory=clock.time)

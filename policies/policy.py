@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rubricator.classifier.document import Document
+from rubricator.classifier.reading.mail.head import return_path
 from rubricator.classifier.result import Result
 from rubricator.policies.authentication import read_results
 from rubricator.policies.content import NOTHING, Content, Match, assigned_part, bits, with_topics
@@ -66,14 +67,11 @@ class Policy:
 
     def scopes(self, context: Context) -> list[Scope]:
         """One for each set of recipients who are treated alike; on the web, one."""
-        if len(context.recipients) <= 1:
-            return [self._scope(context, *context.recipients)]
-        audiences = {self.audience(context, name): name for name in context.recipients}
-        return [self._scope(context, name) for name in audiences.values()]
-
-    def _scope(self, context: Context, recipient: str = "") -> Scope:
         if context.channel == Channel.MAIL:
-            return Scope(Channel.MAIL, self.scope_index.for_mail(context, recipient))
+            return [Scope(Channel.MAIL, rules) for rules in self.scope_index.for_mail(context)]
+        return [self._web_scope(context)]
+
+    def _web_scope(self, context: Context) -> Scope:
         host = ""
         if self._reads_host:
             host = plain_host(context.host) if context.host else host_of(context.url)
@@ -82,17 +80,20 @@ class Policy:
         listed = self._topics_of(lists) if lists else ()
         return Scope(Channel.WEB, rules, listed, self._reads_path and not context.url)
 
-    def audience(self, context: Context, recipient: str, *, acting: bool = False) -> Hashable:
-        """Equal for two recipients if no message could make the policy treat them apart.
+    def audience(self, context: Context, recipient: str) -> Hashable:
+        """Equal for two recipients whom no rule tells apart, given what is known of the sender.
 
-        With `acting`, what is only logged in shadow mode does not count.
+        What is only logged in shadow mode does not count.
         """
-        rules, member = self.scope_index.audience(context, recipient)
-        # A rule whose group the recipient is not in may yet be met by the sender's.
-        rules &= member | ~self.scope_index.groups.rules | self.scope_index.sender_groups
-        if acting:
-            rules &= 0 if self.settings.shadow else ~self._shadow
-        return rules, member & rules
+        acting = 0 if self.settings.shadow else ~self._shadow
+        return self.scope_index.audience(context, recipient, acting)
+
+    def audiences(self, context: Context) -> list[Context]:
+        """The context once for each audience, with only its recipients."""
+        found: dict[Hashable, list[str]] = {}
+        for name in context.recipients:
+            found.setdefault(self.audience(context, name), []).append(name)
+        return [replace(context, recipients=tuple(names)) for names in found.values()]
 
     def asks_model(self, scope: Scope) -> bool:
         """Whether a result could change the action."""
@@ -251,13 +252,15 @@ def with_headers(policy: Policy, context: Context, document: Document, raw: byte
     if not document.mail:
         return context
     results = context.authentication
+    sender = context.sender if context.sender_known else return_path(raw)
     if raw and policy.trusted_servers:
-        results = read_results(raw, policy.trusted_servers) or results
+        results = read_results(raw, policy.trusted_servers, is_bounce=sender == "") or results
     return Context(
         Channel.MAIL,
         client=context.client,
         user=context.user,
-        sender=context.sender,
+        sender=sender or "",
+        sender_known=sender is not None,
         recipients=context.recipients,
         author=document.mail.sender_address,
         authentication=results,

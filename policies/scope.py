@@ -3,14 +3,15 @@
 Each condition rules out those rules that state it and are not met; what is left applies.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rubricator.policies.authentication import METHODS, vouches_for
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.masks import HostMasks, KeyMasks, NetworkMasks, PatternMasks
 from rubricator.policies.normalise import Location, locate, mailboxes
+from rubricator.policies.readings import Readings
 from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schedule import minute_of_week
 
@@ -18,6 +19,18 @@ Asked = TypeVar("Asked")
 
 #: Clients and addresses whose rules are remembered. Any more are worked out again.
 _REMEMBERED = 4096
+
+
+class _Origin(NamedTuple):
+    """The From address or the envelope sender, and the rules that it meets."""
+
+    address: str
+    is_author: bool
+    named: int
+    in_group: int
+
+
+_NOBODY = _Origin("", True, 0, 0)
 
 
 class ScopeIndex:
@@ -54,13 +67,16 @@ class ScopeIndex:
             (e, bits) for g, bits in named for e in g.recipients
         )
 
-        self.sender_groups = self._member_senders.rules
-        self._reads_sender = bool(
-            self.senders.rules | self.sender_groups | self.authenticated.rules
-        )
+        recipients = [each for rule in rules for each in rule.when.recipient]
+        recipients += [each for group, _ in named for each in group.recipients]
+        senders = [each for rule in rules for each in rule.when.sender]
+        senders += [each for group, _ in named for each in group.senders]
+        self._readings = Readings(recipients, senders)
+        self._reads_sender = bool(senders or self.authenticated.rules)
         self._reads_results = any(masks.rules for masks in self.results.values())
         self._for_client = lru_cache(_REMEMBERED)(self._client_rules)
         self._for_recipient = lru_cache(_REMEMBERED)(self._recipient_rules)
+        self._for_origins = lru_cache(_REMEMBERED)(self._origins)
         self._for_minute = lru_cache(4)(self._minute_rules)
 
     def _client_rules(self, channel: Channel, client: str, user: str) -> tuple[int, int]:
@@ -72,11 +88,28 @@ class ScopeIndex:
         rules &= (users | ~self.users.rules) & (self.clients.matching(client) | ~self.clients.rules)
         return rules, member | self._member_clients.matching(client)
 
-    def _recipient_rules(self, recipient: str) -> tuple[int, int]:
-        """The rules not ruled out, and those with a group that the recipient is in."""
-        names = mailboxes(recipient) if recipient else ()
-        rules = _matching(self.recipients, names) | ~self.recipients.rules
-        return rules, _matching(self._member_recipients, names)
+    def _recipient_rules(self, recipient: str) -> list[tuple[int, int]]:
+        """For each reading: the rules not ruled out, and those with a group that it is in."""
+        readings = map(mailboxes, self._readings.of_recipient(recipient)) if recipient else [()]
+        pairs = (
+            (_matching(self.recipients, names), _matching(self._member_recipients, names))
+            for names in readings
+        )
+        return [(named | ~self.recipients.rules, member) for named, member in dict.fromkeys(pairs)]
+
+    def _origins(self, sender: str | None, author: str) -> list[list[_Origin]]:
+        """For each reading of the sender, the addresses by which a message may meet a rule."""
+        if sender is None:
+            return [[self._origin(author, True) if author else _NOBODY]]
+        readings = self._readings.of_sender(sender)
+        origins = [self._origin(address, author in ("", address)) for address in readings]
+        distinct = {origin[1:]: origin for origin in origins}.values()
+        return [[o] if o.is_author else [self._origin(author, True), o] for o in distinct]
+
+    def _origin(self, address: str, is_author: bool) -> _Origin:
+        names = mailboxes(address)
+        named, in_group = _matching(self.senders, names), _matching(self._member_senders, names)
+        return _Origin(names[0], is_author, named, in_group)
 
     def _minute_rules(self, minute: int) -> int:
         now = {zone: minute_of_week(minute * 60, zone) for zone, _ in self.periods.by_key}
@@ -98,43 +131,50 @@ class ScopeIndex:
             rules &= self.urls.matching("".join(location), location) | ~self.urls.rules
         return rules
 
-    def audience(self, context: Context, recipient: str) -> tuple[int, int]:
-        """What is known before a message is sent: the rules left, and those whose group is met."""
-        rules, member = self._for_client(Channel.MAIL, context.client, context.user)
-        addressed, named = self._for_recipient(recipient)
-        rules &= addressed
-        return rules, rules & (member | named)
+    def audience(self, context: Context, recipient: str, among: int) -> Hashable:
+        """The rules that the addresses leave open, `among` those given. It may be asked at RCPT."""
+        return frozenset(
+            tuple([rules & among for _, rules in case]) for case in self._cases(context, recipient)
+        )
 
-    def for_mail(self, context: Context, recipient: str) -> int:
-        rules, member = self.audience(context, recipient)
-        if self._reads_sender:
-            rules &= self._sender_rules(context, member)
-        elif self.groups.rules:
-            rules &= member | ~self.groups.rules
-        if rules & self.periods.rules:
-            rules &= self._for_minute(int(context.time // 60))
+    def for_mail(self, context: Context) -> list[int]:
+        """The distinct sets of rules that apply to the recipients, however each is read."""
+        common = -1
+        if self.periods.rules:
+            common = self._for_minute(int(context.time // 60))
         if self._reads_results:
             for method, masks in self.results.items():
                 results = [r.result for r in context.authentication if r.method == method]
-                rules &= masks.naming(results or ["none"]) | ~masks.rules
-        return rules
+                common &= masks.naming(results or ["none"]) | ~masks.rules
+        found: dict[int, None] = {}
+        for recipient in context.recipients or ("",):
+            for case in self._cases(context, recipient):
+                rules = 0
+                # Each address stands on its own, so a true one cannot vouch for a forged one.
+                for address, met in case:
+                    if met & self.authenticated.rules:
+                        vouched = vouches_for(context.authentication, address)
+                        met &= self.authenticated.naming([vouched]) | ~self.authenticated.rules
+                    rules |= met
+                found[rules & common] = None
+        return list(found)
 
-    def _sender_rules(self, context: Context, member: int) -> int:
-        """Each address stands on its own, so a true one cannot vouch for a forged one."""
-        author = context.author or context.sender
-        rules = 0
-        for address in {author, context.sender}:
-            names = mailboxes(address)
-            named = _matching(self.senders, names)
-            in_group = _matching(self._member_senders, names)
-            met = (named | ~self.senders.rules) & (member | in_group | ~self.groups.rules)
-            if address != author:
-                met &= named | in_group
-            if met & self.authenticated.rules:
-                vouched = vouches_for(context.authentication, names[0])
-                met &= self.authenticated.naming([vouched]) | ~self.authenticated.rules
-            rules |= met
-        return rules
+    def _cases(self, context: Context, recipient: str) -> list[list[tuple[str, int]]]:
+        """For each reading of the envelope, the sender's addresses and the rules each leaves."""
+        rules, member = self._for_client(Channel.MAIL, context.client, context.user)
+        readings = [[_NOBODY]]
+        if self._reads_sender:
+            sender = context.sender if context.sender_known else None
+            readings = self._for_origins(sender, context.author)
+        return [
+            [(each.address, rules & addressed & self._met(each, member | named)) for each in both]
+            for addressed, named in self._for_recipient(recipient)
+            for both in readings
+        ]
+
+    def _met(self, origin: _Origin, member: int) -> int:
+        met = (origin.named | ~self.senders.rules) & (member | origin.in_group | ~self.groups.rules)
+        return met if origin.is_author else met & (origin.named | origin.in_group)
 
 
 def _matching(masks: PatternMasks[str], names: Iterable[str]) -> int:

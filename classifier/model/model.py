@@ -17,7 +17,7 @@ from rubricator.classifier.model.rubric import Encoded
 from rubricator.classifier.model.storage import Parts, load_parts, save_parts
 from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
 from rubricator.classifier.reading.urls import parse_url
-from rubricator.classifier.result import Evidence, Result
+from rubricator.classifier.result import THREATS, Evidence, Result
 
 #: A document's analysis, and its encoding by each rubric that judges it.
 Reading = tuple[Analysis, list[Encoded]]
@@ -76,6 +76,9 @@ class Model:
             assigned.update(compress(rubric.topics, ranking.assigned.tolist()))
         if document.url:
             self._add_url(analysis, scores, assigned)
+        if _is_sealed(document) and assigned.isdisjoint(THREATS):
+            # The subject may give spam away, but is too little to name any other topic by.
+            scores, assigned = self._zeros | {t: scores[t] for t in THREATS if t in scores}, set()
         return Result(
             scores,
             tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic))),
@@ -151,6 +154,10 @@ class Model:
         for rubric in self._rubrics[kind]:
             cuts.update(zip(rubric.topics, rubric.ranker.bounds[1].tolist(), strict=True))
         return cuts
+
+
+def _is_sealed(document: Document) -> bool:
+    return bool(document.mail and document.mail.encrypted) and not (document.text or document.links)
 
 
 def _size(document: Document) -> int:

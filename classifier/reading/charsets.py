@@ -17,6 +17,10 @@ from w3lib.encoding import (
 _MAIL_ONLY = {"utf_7", "iso2022_kr", "hz", "utf_16", "utf_32", "utf_32_le", "utf_32_be"}
 _LONGEST_LABEL = 40
 _LABEL = re.compile(r'(charset="?)([\w-]+)', re.IGNORECASE)
+# ISO-2022-JP is seven-bit, so it is sent under any label. Only whole runs are taken for it, or one
+# escape would turn the rest of a text into noise.
+_JIS_RUN = re.compile(r"\x1b(?:(?:\$[B@]|\(I)[!-~]*(?=\x1b)|\([BJ])")
+_MAX_JIS_RUNS = 200_000
 # Only known labels are looked up: Python tries an import for any other, and remembers it for good.
 _CODECS = {name: name for name in (*aliases.values(), "koi8_u", "cp874")} | aliases
 _CODECS |= {"windows_874": "cp874", "windows_949": "cp949", "iso_8859_8_i": "iso8859_8"}
@@ -48,7 +52,12 @@ def decode_text(data: bytes, charset: bytes) -> str:
     codec = _codec_of(charset[:_LONGEST_LABEL])
     if codec in _MAIL_ONLY:
         return data.decode(codec, "replace")
-    return decode(data, codec if codec and not read_bom(data)[0] else encoding_of(data))
+    text = decode(data, codec if codec and not read_bom(data)[0] else encoding_of(data))
+    return _JIS_RUN.sub(_from_jis, text, _MAX_JIS_RUNS) if "\x1b" in text else text
+
+
+def _from_jis(run: re.Match[str]) -> str:
+    return run[0].encode().decode("iso2022_jp_ext", "replace")
 
 
 @lru_cache(maxsize=256)

@@ -21,6 +21,7 @@ data_directory = {folder}/data
 maillog_file = {folder}/log
 maillog_file_prefixes = {folder}
 myhostname = postfix.example.org
+myorigin = example.org
 mydestination =
 alias_maps =
 local_header_rewrite_clients =

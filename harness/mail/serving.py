@@ -30,6 +30,9 @@ rules:
   - {name: marked, when: {sender: mark@example.com}, action: tag, subject_tag: "[Prüfen]"}
   - {name: on trial, when: {sender: trial@example.com}, action: block, shadow: true}
   - {name: bad client, when: {client: [127.0.0.9, 192.0.2.9, "2001:db8::9"]}, action: block}
+  - {name: not for kid, when: {recipient: kid@example.org}, action: block}
+  - {name: Ann's own, when: {recipient: ann@own.example, sender: ex@example.com}, action: block}
+  - {name: Bo's own, when: {recipient: bo@own.example, sender: foe@example.com}, action: block}
   - {name: proven, when: {sender: bank@example.com, authenticated: true}, action: allow}
   - {name: not for pupils, when: {group: pupils, topics: [spam, phishing]}, action: block}
   - {name: threats, when: {topics: [spam, phishing]}, action: tag}

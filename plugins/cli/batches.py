@@ -116,7 +116,8 @@ def _judge(
         document = item.read()
         raw = item.content if isinstance(item.content, bytes) else b""
         result = of_urls[document.url] if item.bare_url else None
-        verdict = judge.examine(document, Context(channel, document.url), raw, result)
+        context = Context(channel, document.url, sender_known=False)
+        verdict = judge.examine(document, context, raw, result)
         if output.explain:
             evidence = judge.explain(document, verdict, every=True)
     except Exception as error:

@@ -30,6 +30,8 @@ def as_json(
         line["unscanned"] = True
     if verdict.shadow_action:
         line |= {"shadow_action": verdict.shadow_action.value, "shadow_rule": verdict.shadow_rule}
+    if verdict.unreadable:
+        line["unreadable"] = verdict.unreadable
     if evidence is not None:
         line["links"] = verdict.result.link_topics if verdict.result else {}
         line["evidence"] = {
@@ -79,6 +81,8 @@ def _explanation(verdict: Verdict, evidence: dict[str, list[Evidence]]) -> list[
         lines = [f'  Decided by the rule "{verdict.rule}".']
     else:
         lines = [f"  Decided by the policy's {'on_error' if verdict.unscanned else 'default'}."]
+    if verdict.unreadable:
+        lines.append(f"  It was made unreadable, which counts against it: {verdict.unreadable}.")
     for topic, found in evidence.items():
         lines.append(f"  {_scored(topic, verdict)}")
         lines += [f"    {e.weight:+6.2f}  {e.kind:<7}  {e.text}" for e in found]

@@ -118,6 +118,7 @@ def _context(policy: Policy, example: PolicyTest, document: Document) -> Context
         client=str(example.client.network_address) if example.client else "",
         user=example.user,
         sender=example.sender,
+        sender_known=bool(example.sender),
         recipients=(example.recipient,) if example.recipient else (),
         authentication=tuple(Authentication(method, "pass", domain) for method in passed),
         time=moment.timestamp() if moment else time.time(),

@@ -15,6 +15,8 @@ def entry_of(
 ) -> Entry:
     """The log itself drops the URL's query string and credentials."""
     facts: dict[str, Any] = {"topics": verdict.topics}
+    if not context.sender_known:
+        facts["sender_known"] = False
     if context.author:
         facts["author"] = context.author
     if document.mail and document.mail.sender_name:
@@ -54,6 +56,7 @@ def context_of(entry: Entry) -> Context:
         user=entry.user,
         sender=entry.sender,
         recipients=entry.recipients,
+        sender_known=entry.facts.get("sender_known", True),
         author=entry.facts.get("author", ""),
         authentication=tuple(Authentication(*a) for a in entry.facts.get("authentication", ())),
         time=entry.time,

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple
@@ -39,6 +39,8 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+#: A verdict, and the recipients whom it is for.
+Ruling = tuple[Verdict, frozenset[str]]
 
 #: A job of up to this size takes about a millisecond, which a thread would not repay.
 INLINE_BYTES = 256 * 1024
@@ -140,51 +142,32 @@ class Judge:
 
     def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
         """If the policy treats the recipients differently, the strictest verdict."""
-        return self._mail(self.snapshot, raw, context, [context.recipients], log)[0]
+        return self._mail(raw, context, log, apart=False)[0][0]
 
-    def mail_each(self, raw: bytes, context: Context, *, log: bool = True) -> dict[str, Verdict]:
-        """A verdict for each recipient. Those treated alike share one, and its row in the log."""
-        snapshot = self.snapshot
-        audiences: dict[Hashable, list[str]] = {}
-        for name in context.recipients:
-            audiences.setdefault(snapshot.policy.audience(context, name), []).append(name)
-        verdicts = self._mail(snapshot, raw, context, audiences.values(), log)
-        shared = dict(zip(audiences, verdicts, strict=True))
-        return {
-            name: shared[snapshot.policy.audience(context, name)] for name in context.recipients
-        }
+    def mail_each(self, raw: bytes, context: Context, *, log: bool = True) -> list[Ruling]:
+        """The mildest first. Recipients treated alike share a verdict, and its row in the log."""
+        rulings = self._mail(raw, context, log, apart=len(context.recipients) > 1)
+        return sorted(rulings, key=_strictness) if len(rulings) > 1 else rulings
 
-    def _mail(
-        self,
-        snapshot: Snapshot,
-        raw: bytes,
-        context: Context,
-        audiences: Iterable[Sequence[str]],
-        log: bool,
-    ) -> list[Verdict]:
+    def _mail(self, raw: bytes, context: Context, log: bool, *, apart: bool) -> list[Ruling]:
         """The message is read and classified once, however many the audiences."""
-        document, result = Document(Kind.MAIL), None
+        snapshot, document, result = self.snapshot, Document(Kind.MAIL), None
         try:
             document = read_mail(raw)
             context = with_headers(snapshot.policy, context, document, raw)
             result = snapshot.model.classify(document)
         except Exception:
             logger.exception("could not classify a message, so on_error decides")
-        stage, verdicts = Stage.CONTENT if result else Stage.ERROR, []
-        for names in audiences:
-            theirs = (
-                context
-                if names is context.recipients
-                else replace(context, recipients=tuple(names))
-            )
+        stage, rulings = Stage.CONTENT if result else Stage.ERROR, []
+        for theirs in snapshot.policy.audiences(context) if apart else [context]:
             try:
                 verdict = self._issue(
                     decide(snapshot, document, theirs, stage, result), theirs, document, log
                 )
             except Exception as error:
                 verdict = self.failed(theirs, error, log=log)
-            verdicts.append(verdict)
-        return verdicts
+            rulings.append((verdict, frozenset(theirs.recipients)))
+        return rulings
 
     def failed(self, context: Context, error: BaseException, *, log: bool = True) -> Verdict:
         """For a document that could not be read or classified."""
@@ -247,7 +230,7 @@ class Judge:
     def audience(self, context: Context) -> Hashable:
         """Equal for recipients that the policy treats alike."""
         policy = self.snapshot.policy
-        return frozenset(policy.audience(context, name, acting=True) for name in context.recipients)
+        return frozenset(policy.audience(context, name) for name in context.recipients)
 
     def explain(
         self, document: Document, verdict: Verdict, *, every: bool = False
@@ -263,6 +246,10 @@ class Judge:
     def validate(self, text: str) -> Policy:
         """Load a text as if it were saved as the policy, but leave the one in force."""
         return parse_policy(text, self.model.topics, self.policy_file, self._tried_lists)
+
+
+def _strictness(ruling: Ruling) -> int:
+    return ruling[0].action.strictness
 
 
 def _without_secrets(document: Document) -> Document:

@@ -1,7 +1,8 @@
 """The headers that carry a verdict, for every mail front end.
 
 A message is never parsed and written out again, which would break DKIM signatures. Our headers go
-in front of its bytes, and the only ones taken out are those that would pass for ours.
+in front of its bytes, and the only ones taken out are those that would pass for ours. Another
+filter's `X-Spam-Flag: YES` stays: its spam is still spam, and no sender gains by forging it.
 """
 
 import re
@@ -21,11 +22,15 @@ MAX_SUBJECTS = 100
 
 _NEXT_FIELD = re.compile(rb"\n[^ \t]")
 _SUBJECT = re.compile(rb"(\nsubject[ \t]*:)(" + REST_OF_FIELD + rb")", re.IGNORECASE)
-_OUR_NAMES = rb"x-rubricator-[^\s:]*"
-_VERDICT_NAMES = _OUR_NAMES + rb"|x-spam-flag"
-_OUR_FIELD, _VERDICT_FIELD = (
-    re.compile(rb"\n(?:%b)[ \t]*:%b" % (names, REST_OF_FIELD), re.IGNORECASE)
-    for names in (_OUR_NAMES, _VERDICT_NAMES)
+_OUR_NAMES = rb"x-rubricator-[^\s:]*[ \t]*:"
+_FLAG_NAME = rb"x-spam-flag[ \t]*:"
+_NOT_RAISED = rb"(?!(?:[ \t]|\r?\n[ \t]){0,100}(?:yes|true)\b)"
+_OURS, _OURS_OR_LOWERED_FLAG, _OURS_OR_ANY_FLAG = (
+    re.compile(rb"\n(?:%b)%b" % (b"|".join([_OUR_NAMES, *flag]), REST_OF_FIELD), re.IGNORECASE)
+    for flag in ([], [_FLAG_NAME + _NOT_RAISED], [_FLAG_NAME])
+)
+_FLAG_IN_STAMP = re.compile(
+    rb"(\nX-Rubricator-Reference: \w+\r\n(?:X-Rubricator-Scan: \w+\r\n)?)X-Spam-Flag: YES\r\n"
 )
 #: First lines that would not stay apart from our headers, or would end the header section.
 _STRAY_LINE = re.compile(rb"[ \t]|>?From [^:]")
@@ -34,8 +39,18 @@ _STRAY_LINE = re.compile(rb"[ \t]|>?From [^:]")
 @dataclass(frozen=True, slots=True)
 class Stamp:
     verdict: Verdict
-    #: The whole policy is on trial. Another filter's X-Spam-Flag must then go on working.
+    #: The whole policy is on trial. Another filter's X-Spam-Flag then stays, whatever it says.
     shadow: bool = False
+    #: The message is to be held. Whoever releases it wants it read, so it gets no flag or tag.
+    held: bool = False
+
+    @property
+    def flags(self) -> bool:
+        return self.verdict.spam and not self.held
+
+    @property
+    def tag(self) -> str:
+        return "" if self.held else self.verdict.subject_tag
 
     def fields(self) -> list[tuple[bytes, bytes]]:
         verdict = self.verdict
@@ -45,16 +60,16 @@ class Stamp:
         fields.append((b"X-Rubricator-Reference", verdict.reference.encode()))
         if shortfall := verdict.shortfall:
             fields.append((b"X-Rubricator-Scan", shortfall.encode()))
-        if verdict.spam:
+        if self.flags:
             fields.append((b"X-Spam-Flag", b"YES"))
         return fields
 
-    def removes(self, name: bytes) -> bool:
-        return self._forged.match(b"\n%b:" % name) is not None
+    def removes(self, name: bytes, value: bytes) -> bool:
+        return self._forged.match(b"\n%b:%b" % (name, value)) is not None
 
     def subject(self, value: bytes, line_end: bytes) -> bytes:
         """A Subject's value with the tag in front of it, once."""
-        tag, old = self.verdict.subject_tag.strip(), value.lstrip(b" \t\r\n")
+        tag, old = self.tag.strip(), value.lstrip(b" \t\r\n")
         if decode_words(old[:MAX_LINE]).startswith(tag):
             return old
         encoded = old.startswith(b"=?")
@@ -73,7 +88,7 @@ class Stamp:
         # With a newline in front, the first field looks like the others.
         pieces = [self._forged.sub(b"", piece) for piece in _whole_fields(b"\n" + raw[:size])]
         fields = self.fields()
-        if self.verdict.subject_tag and not self._tag_subject(pieces, line_end):
+        if self.tag and not self._tag_subject(pieces, line_end):
             fields.append((b"Subject", self.subject(b"", b"\n")))
         head = b"".join(pieces)
         ours = b"".join([b"%b: %b\n" % field for field in fields]).replace(b"\n", line_end)
@@ -83,7 +98,9 @@ class Stamp:
 
     @property
     def _forged(self) -> re.Pattern[bytes]:
-        return _OUR_FIELD if self.shadow else _VERDICT_FIELD
+        if self.shadow:
+            return _OURS
+        return _OURS_OR_ANY_FLAG if self.flags else _OURS_OR_LOWERED_FLAG
 
     def _tag_subject(self, pieces: list[bytes], line_end: bytes) -> bool:
         """Whether there was one to tag."""
@@ -98,6 +115,18 @@ class Stamp:
                 pieces[place], count = _SUBJECT.subn(tagged, piece, count=left)
                 left -= count
         return left < MAX_SUBJECTS
+
+
+def without_marks(stamped: bytes, tag: str) -> bytes:
+    """A stamped message without our spam flag, and without `tag` in front of its subject."""
+    size = head_size(stamped)
+    head = _FLAG_IN_STAMP.sub(rb"\1", stamped[:size], count=1)
+    if tag:
+        # Before an encoded subject, a tag that is encoded too holds the space between them.
+        spellings = [_as_value(text).replace(b"\n", b"\r\n") for text in (tag, tag + " ")]
+        either = b"|".join(map(re.escape, spellings))
+        head = re.sub(rb"(?i)(\nsubject[ \t]*:) (?:%b)(?:\r\n(?= ))?" % either, rb"\1", head)
+    return head + stamped[size:]
 
 
 def _whole_fields(head: bytes) -> Iterator[bytes]:

@@ -56,3 +56,20 @@ def test_a_senders_own_claims_are_not_believed(lines):
 @pytest.mark.parametrize("filler", ["(", '"', "a", "a ", "a=", ";spf=x", "\r\n "])
 def test_a_hostile_header_is_read_within_bounds(filler):
     assert len(read(*["Authentication-Results: mx.example.org;" + filler * 2000] * 200)) <= 50
+
+
+def test_the_result_for_helo_is_not_the_senders_unless_there_is_none():
+    helo = "Authentication-Results: mx.example.org; spf=pass smtp.helo=mx.example.net"
+    sender = "Authentication-Results: mx.example.org; spf=fail smtp.mailfrom=bank.example"
+
+    assert read(helo) == []
+    assert read(helo, sender) == [("spf", "fail", "bank.example")]
+    assert read_results(helo.encode(), {"mx.example.org"}, is_bounce=True)[0].result == "pass"
+
+
+def test_signatures_in_adjacent_headers_add_up():
+    first = "Authentication-Results: mx.example.org; dkim=fail header.d=a.example"
+    second = "Authentication-Results: mx.example.org; dkim=pass header.d=b.example"
+
+    assert read(first, second) == [("dkim", "fail", "a.example"), ("dkim", "pass", "b.example")]
+    assert read(first, "Subject: hello", second) == [("dkim", "fail", "a.example")]

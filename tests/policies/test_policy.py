@@ -252,7 +252,7 @@ class TestShadow:
     def test_it_puts_no_recipient_off(self):
         policy = load("rules: [{when: {recipient: a@b.c}, action: block, shadow: yes}]")
 
-        assert len({policy.audience(mail(), to, acting=True) for to in ("a@b.c", "d@b.c")}) == 1
+        assert len({policy.audience(mail(), to) for to in ("a@b.c", "d@b.c")}) == 1
 
 
 class TestRandomPolicies:

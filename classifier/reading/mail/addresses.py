@@ -7,17 +7,17 @@ module, so it loads nothing heavy.
 import re
 
 _MARK = re.compile(r'\\.|[()"]', re.DOTALL)
-_DECORATION = re.compile(r"[\s<(:,;]")
+_DECORATION = re.compile(r"[\s<>(:,;]")
 _IN_BRACKETS = re.compile(r"<([^<>]*)>")
 _IN_THE_OPEN = re.compile(r"(?<![^\s<>(),;:])[^\s<>(),;:@]+@[^\s<>(),;:]+")
 _ROUTE_OR_GROUP = re.compile(r"[^\[]*:")
 _WORD = re.compile(r"\S+")
 # Some clients leave the brackets out, and some put a name and a second pair inside.
-_PATH = re.compile(r" *(<[^<>]*(?:<[^<>]*>[^<>]*)?>|[^ <>]+)(?= |\Z)")
+_PATH = re.compile(r" *([^ <>]*<[^<>]*(?:<[^<>]*>[^<>]*)?>|[^ <>]+>?)(?= |\Z)")
 _QUOTING = re.compile(r'\\(.)|"', re.DOTALL)
 
 
-def _masked(text: str) -> str:
+def masked(text: str) -> str:
     """A text of the same length, with spaces for comments and underscores for what is quoted."""
     pieces: list[str] = []
     done, opened, depth, quoted = 0, 0, 0, False
@@ -41,8 +41,11 @@ def bare_address(text: str) -> str:
     """Without name, brackets, comments and source route. Letter case and quotes are kept."""
     if not _DECORATION.search(text):
         return text
-    mask = _masked(text)
+    mask = masked(text)
     start, end = inner.span(1) if (inner := _IN_BRACKETS.search(mask)) else (0, len(mask))
+    # A comment that is never closed runs to the end.
+    if (comment := mask.find("(", start, end)) >= 0:
+        end = comment
     if prefix := _ROUTE_OR_GROUP.match(mask, start, end):
         start = prefix.end()
     pieces: list[str] = []
@@ -50,12 +53,12 @@ def bare_address(text: str) -> str:
         if pieces and pieces[-1][-1] not in "@.," and word[0][0] not in "@.,;":
             pieces.append(" ")
         pieces.append(text[word.start() : word.end()])
-    return "".join(pieces).strip(",;")
+    return "".join(pieces).strip(",;>")
 
 
 def first_mailbox(field: str) -> tuple[str, str]:
     """The display name and the address. An address in the name is not the address."""
-    mask = _masked(field)
+    mask = masked(field)
     found = _IN_BRACKETS.search(mask) or _IN_THE_OPEN.search(mask) or _IN_BRACKETS.search(field)
     if not found:
         return field, ""
@@ -65,10 +68,10 @@ def first_mailbox(field: str) -> tuple[str, str]:
 
 def split_path(argument: str) -> tuple[str, str] | None:
     """The address and the parameters that follow `FROM:` or `TO:`. None if it is malformed."""
-    if not (path := _PATH.match(_masked(argument))):
+    if not (path := _PATH.match(masked(argument))):
         return None
     address = bare_address(argument[path.start(1) : path.end()])
-    if re.search(r"[ <>(\\]", _masked(address)):
+    if re.search(r"[ <>(\\]", masked(address)):
         return None
     return address, argument[path.end() :]
 
@@ -81,3 +84,14 @@ def split_address(address: str) -> tuple[str, str]:
     """The local part and the domain, which is empty if there is none."""
     local, at, domain = address.rpartition("@")
     return (local, domain) if at else (address, "")
+
+
+def onward_address(local: str) -> str:
+    """Where Postfix sends a local part of its own: `a@b`, `b!a` and `a%b` all go to a@b."""
+    if "@" in local:
+        return local
+    if "!" in local:
+        host, _, rest = local.partition("!")
+        return f"{rest}@{host}"
+    rest, percent, host = local.rpartition("%")
+    return f"{rest}@{host}" if percent else ""

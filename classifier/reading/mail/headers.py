@@ -5,15 +5,20 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from rubricator.classifier.reading.charsets import decode_text
-from rubricator.classifier.reading.mail.addresses import first_mailbox
+from rubricator.classifier.reading.mail.addresses import first_mailbox, masked
 from rubricator.classifier.reading.mail.head import REST_OF_FIELD
 from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, one_line
 
 #: Of one field, once its white space is collapsed. Postfix cuts a field at 102,400.
 MAX_FIELD_BYTES = 128_000
+#: Padding signs in one part. Some programs pad every line.
+MAX_BASE64_RUNS = 500_000
+#: The key of a second Content-Transfer-Encoding that differs from the first.
+OTHER_ENCODING = b"other encoding"
 
+_MULTIPART = 3
 _FIELD = re.compile(
-    rb"\n(content-(?:type|transfer-encoding|disposition)|subject|from|reply-to)[ \t]*:(%b)"
+    rb"\n(content-(?:type|transfer-encoding|disposition|id)|subject|from|reply-to)[ \t]*:(%b)"
     % REST_OF_FIELD,
     re.IGNORECASE,
 )
@@ -22,27 +27,67 @@ _PARAMETER = re.compile(
 )
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[^?\s]*)?\?([bBqQ])\?([^?]*)\?=")
 _NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
-_MAX_BASE64_RUNS = 10_000
+_ENCODING = re.compile(
+    rb'[ "]*(?:x-)?(base64|quoted-printable|uue)(?:ncode)?(?![\w-])', re.IGNORECASE
+)
+_WORD = re.compile(r"[^ ]+")
 
 
 def read_fields(header: bytes) -> dict[bytes, bytes]:
     """Fields by lower-case name, unfolded. Of two with one name, the first holds."""
     fields: dict[bytes, bytes] = {}
-    for found in _FIELD.finditer(b"\n" + header):
-        name, value = found[1].lower(), found[2]
-        # Programs differ on which of two types holds, so take the one that shows text.
-        if name not in fields or (name == b"content-type" and not _shows_text(fields[name])):
-            fields[name] = b" ".join(value.split(None, MAX_FIELD_BYTES))[:MAX_FIELD_BYTES]
+    for name, value in _FIELD.findall(b"\n" + header):
+        name = name.lower()
+        value = b" ".join(value.split(None, MAX_FIELD_BYTES))[:MAX_FIELD_BYTES]
+        if (first := fields.setdefault(name, value)) is value:
+            continue
+        # Programs differ on which of two holds, so take the one that shows more.
+        if name == b"content-type":
+            more, less = (value, first) if _reach(value) > _reach(first) else (first, value)
+            is_rival = _reach(less) == _MULTIPART and len(more) < MAX_FIELD_BYTES
+            fields[name] = b"%b; %b" % (more, less) if is_rival else more
+        elif name == b"content-transfer-encoding" and first != value:
+            fields[OTHER_ENCODING] = value
     return fields
 
 
-def _shows_text(content_type: bytes) -> bool:
-    return content_type.lower().startswith((b"text/", b"multipart/"))
+def _reach(content_type: bytes) -> int:
+    start = content_type[:10].lower()
+    return (
+        _MULTIPART if start == b"multipart/" else start.startswith(b"text/") + (b"/html" in start)
+    )
+
+
+def without_comments(field: bytes) -> bytes:
+    if b"(" not in field:
+        return field
+    words = _WORD.finditer(masked(field.decode("latin-1")))
+    return b" ".join([field[word.start() : word.end()] for word in words])
+
+
+def read_encoding(field: bytes) -> bytes:
+    """`base64`, `quoted-printable` or `uue`; empty for any that leaves the bytes as they are."""
+    return found[1].lower() if (found := _ENCODING.match(without_comments(field))) else b""
+
+
+def read_boundaries(content_type: bytes) -> list[bytes]:
+    """Each that some program would take: with or without comments, the first or a later one."""
+    readings = dict.fromkeys([without_comments(content_type), content_type])
+    found = [read_parameters(field).get(b"boundary", b"") for field in readings]
+    found += [
+        quoted or bare
+        for field in readings
+        for name, number, star, quoted, bare in _PARAMETER.findall(field)
+        if name.lower() == b"boundary" and not (number or star)
+    ]
+    return list(dict.fromkeys(filter(None, (boundary.strip() for boundary in found))))
 
 
 def read_parameters(field: bytes) -> dict[bytes, bytes]:
     """A field's parameters, with the continued and encoded ones of RFC 2231 put together."""
     parameters: dict[bytes, bytes] = {}
+    if b"=" not in field:
+        return parameters
     pieces: dict[bytes, dict[int, tuple[bytes, bytes]]] = {}
     for name, number, star, quoted, bare in _PARAMETER.findall(field):
         value = quoted.replace(b'\\"', b'"') or bare.strip()
@@ -66,7 +111,7 @@ def _joined(pieces: list[tuple[bytes, bytes]]) -> bytes:
 
 def decode_base64(data: bytes) -> bytes:
     """Decode past stray characters, missing padding and padding in the middle."""
-    runs = data.translate(None, _NOT_BASE64).split(b"=", _MAX_BASE64_RUNS)
+    runs = data.translate(None, _NOT_BASE64).split(b"=", MAX_BASE64_RUNS)
     runs[-1] = runs[-1].replace(b"=", b"")
     return b"".join(
         binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs if run
@@ -75,6 +120,8 @@ def decode_base64(data: bytes) -> bytes:
 
 def decode_words(field: bytes, charset: bytes = b"") -> str:
     """A field's text (RFC 2047). Raw bytes that are not UTF-8 are taken to be in `charset`."""
+    if b"=?" not in field:
+        return one_line(_raw(field, charset))
     pieces: list[tuple[bytes, bytes]] = []
     *groups, last = _ENCODED_WORD.split(field)
     for at in range(0, len(groups), 4):

@@ -1,7 +1,8 @@
 """A message as its reader would see it.
 
 `text` is the body, forwarded messages included. `margins` is the text of attached files. `hidden`
-is what the markup hides, and a plain alternative that says something else than the HTML.
+is what the markup hides, and an alternative that says something else than the one shown.
+A structure that exhausts a limit makes the message `unreadable`; mere length makes it `partial`.
 """
 
 import re
@@ -17,7 +18,9 @@ from rubricator.classifier.reading.links import (
     split_written_links,
     spread,
 )
+from rubricator.classifier.reading.mail.choices import Choice, Rank, Rivals
 from rubricator.classifier.reading.mail.headers import (
+    MAX_BASE64_RUNS,
     decode_words,
     read_address,
     read_parameters,
@@ -28,11 +31,11 @@ from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, cut_into_uni
 
 #: Of an attached log, table or other plain text.
 MAX_ATTACHED_TEXT_BYTES = 256_000
-#: Of text and links in all parts together. One part cannot use it up.
+#: Of text and links in all parts of the body, and again in all attachments.
 MAX_MAIL_CHARACTERS = 3 * MAX_TEXT_BYTES
 MAX_ATTACHMENT_NAMES = 200
 #: Forwarded messages in base64 or quoted-printable, one inside another. Each is decoded anew.
-MAX_ENCODED_DEPTH = 8
+MAX_ENCODED_DEPTH = 12
 
 # A body shorter than this says too little to stand for the message.
 _SCANT_CHARACTERS = 40
@@ -57,14 +60,14 @@ _TYPES_BY_SUFFIX = {
     "eml": MESSAGE_TYPES[0],
 }
 _HTML_TYPES = (b"text/html", b"text/x-amp-html", b"application/xhtml+xml")
-_HEADERS_ONLY = b"text/rfc822-headers"
+_NEVER_THE_BODY = (b"text/calendar", b"text/rfc822-headers")
+_RANKS = {b"text/html": Rank.HTML, b"text/plain": Rank.PLAIN, b"": Rank.PLAIN}
 
 
 @dataclass(slots=True)
 class _Passage:
     text: str
-    choice: tuple[int, int] | None = None
-    is_html: bool = False
+    choice: Choice | None
 
 
 @dataclass(slots=True)
@@ -82,12 +85,16 @@ class _MessageReader:
     encrypted: bool = False
     partial: bool = False
     budget: Budget = field(default_factory=Budget)
-    characters_left: int = MAX_MAIL_CHARACTERS
+    groups: list[list[Rivals]] = field(default_factory=list)
+    #: Of the body, and of the attachments.
+    characters: list[int] = field(default_factory=lambda: [0, 0])
+    body_is_cut: bool = False
 
-    def read(self, raw: bytes, depth: int = 0) -> None:
+    def read(self, raw: bytes, depth: int = 0, choice: Choice | None = None) -> None:
         if b"\n" not in raw:
             raw = raw.replace(b"\r", b"\n")
-        walker = PartWalker(raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), self.budget)
+        walker = PartWalker(raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), self.budget, choice)
+        self.groups.append(walker.groups)
         for part in walker:
             self._read_part(part, depth)
 
@@ -96,7 +103,7 @@ class _MessageReader:
             if self.fields is None:
                 self.fields = part.fields
             elif subject := decode_words(part.fields.get(b"subject", b"")):
-                self.body.append(_Passage(HEADING + subject))
+                self.body.append(_Passage(HEADING + subject, part.choice))
         media_type = part.media_type
         self.encrypted |= media_type == b"multipart/encrypted" or (
             media_type.endswith(b"pkcs7-mime")
@@ -107,10 +114,11 @@ class _MessageReader:
             return
         if not media_type.startswith(b"text/"):
             media_type = _TYPES_BY_SUFFIX.get(name.rpartition(".")[2].lower(), media_type)
+            is_attached |= bool(part.media_type) and media_type != part.media_type
         if media_type in MESSAGE_TYPES and depth < MAX_ENCODED_DEPTH:
-            self.read(part.decoded(), depth + 1)
+            self.read(self._decoded(part), depth + 1, part.choice)
         elif media_type in MESSAGE_TYPES:
-            self.partial = True
+            self.budget.unreadable = "it has too many encoded messages, one inside another"
         elif not media_type or media_type.startswith((b"text/", b"multipart/", *_HTML_TYPES)):
             self._read_text(part, media_type, is_attached)
 
@@ -124,33 +132,48 @@ class _MessageReader:
             self.names.append(name)
         return name, disposition.lower().startswith(b"attachment")
 
+    def _decoded(self, part: Part, limit: int | None = None) -> bytes:
+        is_long = part.encoding == b"base64" and len(part.body) > MAX_BASE64_RUNS
+        if is_long and bytes(part.body[:limit]).count(b"=") > MAX_BASE64_RUNS:
+            self.budget.unreadable = "its base64 is in too many pieces"
+        return part.decoded(limit)
+
     def _read_text(self, part: Part, media_type: bytes, is_attached: bool) -> None:
-        if self.characters_left < 0:
-            self.partial = True
-            return
         is_html = media_type in _HTML_TYPES
-        is_attached |= media_type in (b"text/calendar", _HEADERS_ONLY)
+        is_attached |= media_type in _NEVER_THE_BODY
+        rank = _RANKS.get(media_type, Rank.OTHER)
+        if self.characters[is_attached] > MAX_MAIL_CHARACTERS:
+            self.partial = True
+            self.body_is_cut |= not is_attached
+            if part.choice and not is_attached:
+                part.choice.offer("", rank)
+            return
         limit = MAX_ATTACHED_TEXT_BYTES if is_attached and not is_html and self.body else None
         self.partial |= limit is not None and len(part.body) > limit
         charset = part.parameters.get(b"charset", b"")
         self.charset = self.charset or charset
-        text = decode_text(part.decoded(limit), charset)
+        text = decode_text(self._decoded(part, limit), charset)
+        if not is_html and part.parameters.get(b"delsp", b"").lower() == b"yes":
+            # Such a line may end inside a word (RFC 3676 4.2).
+            text = text.replace(" \r\n", "").replace(" \n", "")
         if not (is_html or media_type.startswith(b"text/")):
             is_html = bool(_LOOKS_LIKE_HTML.search(text))
         if is_html:
-            text = self._without_armour(self._read_html(text))
+            text = self._without_armour(self._read_html(text, is_attached))
         else:
             text, partial = cut_into_units(self._without_armour(text))
             self.partial |= partial
-        self.characters_left -= len(text)
+        self.characters[is_attached] += len(text)
         text, links = split_written_links(text)
         self.links += links
         if is_attached:
             self.attached.append(text)
         elif text:
-            self.body.append(_Passage(text, part.choice, is_html))
+            self.body.append(_Passage(text, part.choice))
+            if part.choice:
+                part.choice.offer(text, rank)
 
-    def _read_html(self, html: str) -> str:
+    def _read_html(self, html: str, is_attached: bool) -> str:
         markup = read_markup(to_utf8(html), mail=True)
         resolver = Resolver("", markup.base)
         for link in dict.fromkeys(markup.links):
@@ -159,7 +182,7 @@ class _MessageReader:
                 self.links.append(target)
                 self.anchors.append((shown[:MAX_LINE_CHARACTERS], target))
         self.hidden.append(markup.hidden)
-        self.characters_left -= sum(map(len, markup.links))
+        self.characters[is_attached] += sum(map(len, markup.links))
         self.partial |= markup.partial
         return markup.text
 
@@ -174,7 +197,13 @@ def read_mail(raw: bytes) -> Document:
     reader = _MessageReader()
     reader.read(bytes(raw))
     fields, charset = reader.fields or {}, reader.charset
+    for groups in reader.groups:
+        for group in groups:
+            group.settle()
     shown, passed_over = _choose_alternatives(reader.body)
+    unreadable = reader.budget.unreadable
+    if reader.body_is_cut and _shown_size(reader.body) < MAX_TEXT_BYTES // 2:
+        unreadable = "its text comes after too much that is not shown"
     attached = reader.attached
     if sum(map(len, shown)) < _SCANT_CHARACTERS:
         shown, attached = shown + attached, []
@@ -202,28 +231,25 @@ def read_mail(raw: bytes) -> Document:
         hidden=hidden,
         links=links,
         mail=facts,
-        partial=reader.partial or reader.budget.exceeded or too_many or too_long,
+        partial=reader.partial or bool(unreadable) or too_many or too_long,
+        unreadable=unreadable,
     )
 
 
 def _choose_alternatives(body: list[_Passage]) -> tuple[list[str], list[str]]:
     """The texts that a mail program shows, and those it passes over that say something else."""
-    # Programs show the HTML, or else the last choice that they can (RFC 2046, 5.1.4).
-    best: dict[int, _Passage] = {}
-    for passage in body:
-        if passage.choice:
-            rival = best.get(passage.choice[0])
-            if not rival or passage.is_html or not rival.is_html:
-                best[passage.choice[0]] = passage
     shown: list[str] = []
     passed_over: list[str] = []
     for passage in body:
-        chosen = best[passage.choice[0]] if passage.choice else passage
-        if chosen.choice == passage.choice:
+        if not (chosen := passage.choice and passage.choice.beaten_by):
             shown.append(passage.text)
         elif not _repeats(passage.text, chosen.text):
             (shown if len(chosen.text) < _SCANT_CHARACTERS else passed_over).append(passage.text)
     return shown, passed_over
+
+
+def _shown_size(body: list[_Passage]) -> int:
+    return sum(len(each.text) for each in body if not (each.choice and each.choice.beaten_by))
 
 
 def _repeats(text: str, original: str) -> bool:

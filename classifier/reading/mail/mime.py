@@ -8,25 +8,33 @@ in a dictionary, and no body is copied or decoded until it is asked for.
 import binascii
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from rubricator.classifier.reading.mail.choices import Choice, Rivals
 from rubricator.classifier.reading.mail.head import REST_OF_FIELD, head_size
 from rubricator.classifier.reading.mail.headers import (
     MAX_FIELD_BYTES,
+    OTHER_ENCODING,
     decode_base64,
+    read_boundaries,
+    read_encoding,
     read_fields,
     read_parameters,
+    without_comments,
 )
 
 #: Headers and boundaries, nested or not. What follows them is read as text, less its framing.
 MAX_PARTS = 20_000
 # Long fields cost as much to take apart as several parts do, and count as such.
 _FIELD_BYTES_IN_A_PART = 200
-#: Lines that start with "--", boundaries or not.
+#: Lines that start as an open boundary does, whether they are one or not.
 MAX_DASHED_LINES = 500_000
+# How far the first boundary is sought, where a header can be read as naming several.
+_PREAMBLE_BYTES = 64_000
+_PREFIX_BYTES = 8
 
-_MEDIA_TYPE = re.compile(rb'[ "]*(?:\([^()]*\)[ "]*)*([\w.+-]+) ?/ ?([\w.+-]+)')
+_MEDIA_TYPE = re.compile(rb'[ "]*([\w.+-]+) ?/ ?([\w.+-]+)')
 _FIELD_START = rb"(?:[!-9;-~]+[ \t]*:|From )"
 _FIRST_FIELD = re.compile(_FIELD_START)
 _OTHER_LINE = re.compile(rb"\n(?![ \t]|" + _FIELD_START + rb")")
@@ -45,24 +53,17 @@ class Part:
     body: memoryview
     #: Its header is that of a whole message, the outer one or a forwarded one.
     starts_message: bool = False
-    #: Which multipart/alternative it is in, and in which of its choices.
-    choice: tuple[int, int] | None = None
-
-    @property
-    def encoding(self) -> bytes:
-        return self.fields.get(b"content-transfer-encoding", b"").lower()
-
-    @property
-    def is_encoded(self) -> bool:
-        return b"base64" in self.encoding or b"quoted-printable" in self.encoding
+    #: The innermost of the alternatives, or of the related parts, that it is in.
+    choice: Choice | None = None
+    encoding: bytes = b""
 
     def decoded(self, limit: int | None = None) -> bytes:
-        body, encoding = bytes(self.body[:limit]), self.encoding
-        if b"base64" in encoding:
+        body = bytes(self.body[:limit])
+        if self.encoding == b"base64":
             return decode_base64(body)
-        if b"uuencode" in encoding:
+        if self.encoding == b"uue":
             return b"".join(map(_uudecode, _UUENCODED_LINE.findall(body)))
-        return binascii.a2b_qp(body) if b"quoted-printable" in encoding else body
+        return binascii.a2b_qp(body) if self.encoding else body
 
 
 def _uudecode(line: bytes) -> bytes:
@@ -75,8 +76,9 @@ class _Multipart:
     boundary: bytes
     #: The depth of an outer multipart with the same boundary.
     shadows: int | None
-    number: int
-    children: int = 0
+    #: How the lines of all open boundaries start.
+    prefix: bytes
+    group: Rivals | None
 
 
 class _Boundary(NamedTuple):
@@ -93,14 +95,17 @@ class Budget:
 
     parts: int = MAX_PARTS
     dashed_lines: int = MAX_DASHED_LINES
-    #: A limit was reached.
-    exceeded: bool = False
+    #: Why the structure could not be followed, which no honest message brings about.
+    unreadable: str = ""
 
 
 class PartWalker:
     """Yields every header in order, with the body of each part that is not a container."""
 
-    def __init__(self, raw: bytes, budget: Budget) -> None:
+    def __init__(self, raw: bytes, budget: Budget, choice: Choice | None = None) -> None:
+        """`choice` is that of the part which forwards this message."""
+        self.groups: list[Rivals] = []
+        self._choice = choice
         self.raw = raw
         self.budget = budget
         self._blank_line = -1
@@ -113,20 +118,24 @@ class PartWalker:
             part, at, stray = self._read_header(at, starts_message)
             if stray:
                 yield _plain(memoryview(stray))
-            starts_message = part.media_type in MESSAGE_TYPES and not part.is_encoded
+            starts_message = part.media_type in MESSAGE_TYPES and not part.encoding
             if starts_message:
                 yield part
                 continue
-            is_multipart = self._open_multipart(part)
+            is_multipart = self._open_multipart(part, at)
             line = self._next_boundary(at, len(raw))
             has_parts = is_multipart and line.depth == len(self._open) - 1 and not line.closes
             # With no part of its own, a multipart is all preamble, and programs show that.
             if not has_parts:
                 part.body = memoryview(raw)[at : line.start]
             yield part
+            # Programs differ on which of two encodings holds.
+            other = part.fields.get(OTHER_ENCODING)
+            if other is not None and (encoding := read_encoding(other)) != part.encoding:
+                yield replace(part, encoding=encoding, starts_message=False)
             at = self._step_over(line)
         if at < len(raw):
-            self.budget.exceeded = True
+            self.budget.unreadable = "it has too many parts"
             yield _plain(memoryview(_FRAMING.sub(b"", memoryview(raw)[at:])))
 
     def _find_header_end(self, start: int) -> tuple[int, bytes]:
@@ -152,8 +161,9 @@ class PartWalker:
         fields = read_fields(raw[start:header_end])
         size = sum(map(len, fields.values()))
         self.budget.parts -= 1 + size // _FIELD_BYTES_IN_A_PART
-        self.budget.exceeded |= size >= MAX_FIELD_BYTES
-        content_type = fields.get(b"content-type", b"")
+        if size >= MAX_FIELD_BYTES:
+            self.budget.unreadable = "a field of its header is too long"
+        content_type = without_comments(fields.get(b"content-type", b""))
         parent = self._open[-1] if self._open else None
         if named := _MEDIA_TYPE.match(content_type):
             media_type = b"/".join(named.groups()).lower()
@@ -162,20 +172,53 @@ class PartWalker:
         else:
             media_type = b""
         parameters = read_parameters(content_type)
-        part = Part(fields, media_type, parameters, _NO_BODY, starts_message)
-        if parent:
-            is_choice = parent.part.media_type == b"multipart/alternative"
-            part.choice = (parent.number, parent.children) if is_choice else parent.part.choice
+        encoding = read_encoding(fields.get(b"content-transfer-encoding", b""))
+        choice = self._choice_for(fields, is_new=not starts_message)
+        part = Part(fields, media_type, parameters, _NO_BODY, starts_message, choice, encoding)
         blank_line = 2 if raw.startswith(b"\r\n", header_end) else raw.startswith(b"\n", header_end)
         return part, header_end + blank_line, stray
 
-    def _open_multipart(self, part: Part) -> bool:
-        boundary = part.parameters.get(b"boundary", b"").rstrip()
-        if not (boundary and part.media_type.startswith(b"multipart/")):
+    def _choice_for(self, fields: dict[bytes, bytes], *, is_new: bool) -> Choice | None:
+        if not self._open:
+            return self._choice
+        parent = self._open[-1]
+        if not (group := parent.group):
+            return parent.part.choice
+        if is_new or not group.choices:
+            group.choices.append(Choice(group))
+            start = parent.part.parameters.get(b"start")
+            if start and start.strip(b"<>") == fields.get(b"content-id", b"").strip(b"<>"):
+                group.root = group.root or group.choices[-1]
+        return group.choices[-1]
+
+    def _open_multipart(self, part: Part, at: int) -> bool:
+        if not (
+            part.media_type.startswith(b"multipart/") and (boundary := self._boundary(part, at))
+        ):
             return False
-        self._open.append(_Multipart(part, boundary, self._depths.get(boundary), self.budget.parts))
+        group = None
+        if part.media_type in (b"multipart/alternative", b"multipart/related"):
+            self.groups.append(group := Rivals(part.choice, part.media_type.endswith(b"related")))
+        prefix = b"\n--" + boundary[:_PREFIX_BYTES]
+        while self._open and not self._open[-1].prefix.startswith(prefix):
+            prefix = prefix[:-1]
+        self._open.append(_Multipart(part, boundary, self._depths.get(boundary), prefix, group))
         self._depths[boundary] = len(self._open) - 1
         return True
+
+    def _boundary(self, part: Part, at: int) -> bytes:
+        """Of those that the header may be taken to name, the one that the body uses."""
+        content_type = part.fields[b"content-type"]
+        if b"(" not in content_type and content_type.lower().count(b"boundary") == 1:
+            return part.parameters.get(b"boundary", b"").rstrip()
+        named = read_boundaries(content_type)
+        if len(named) > 1:
+            self.budget.parts -= 10 * len(named)
+            lines = set(map(bytes.rstrip, self.raw[at : at + _PREAMBLE_BYTES].split(b"\n")))
+            named = [each for each in named if b"--" + each in lines]
+            if len(named) != 1:
+                self.budget.unreadable = "its boundaries can be read in more than one way"
+        return named[0] if named else b""
 
     def _close_from(self, depth: int) -> None:
         while len(self._open) > depth:
@@ -191,8 +234,6 @@ class PartWalker:
             self._close_from(line.depth)
             line = self._next_boundary(line.after, len(self.raw))
         self._close_from(line.depth + 1)
-        if self._open:
-            self._open[-1].children += 1
         return line.after
 
     def _next_boundary(self, at: int, end: int) -> _Boundary:
@@ -200,12 +241,12 @@ class PartWalker:
         raw = self.raw
         # Base64 has no dash, and a search for one byte is many times faster than one for three.
         while self._depths and (dash := raw.find(b"-", at, end)) >= 0:
-            start = raw.find(b"\n--", max(dash - 1, 0), end) + 1
+            start = raw.find(self._open[-1].prefix, max(dash - 1, 0), end) + 1
             if not start:
                 break
             self.budget.dashed_lines -= 1
             if self.budget.dashed_lines < 0:
-                self.budget.exceeded = True
+                self.budget.unreadable = "it has too many lines that look like boundaries"
                 break
             at = raw.find(b"\n", start) + 1 or len(raw)
             name = raw[start + 2 : at].rstrip()

@@ -35,6 +35,12 @@ class Delivery(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    async def send_to(self, recipients: Sequence[EnvelopeAddress], raw: bytes) -> list[Reply]:
+        """Add the recipients and send. There is a reply for each, accepted or not."""
+        replies = [await self.add(recipient) for recipient in recipients]
+        sent = iter(await self.send(raw) if any(reply.ok for reply in replies) else ())
+        return [next(sent) if reply.ok else reply for reply in replies]
+
 
 class NextHop(ABC):
     #: Whether DSN parameters (RFC 3461) will be acted on.
@@ -54,14 +60,10 @@ class NextHop(ABC):
         """Hand on a message that was kept, and return the recipients who did not get it."""
         source = EnvelopeAddress(sender, envelope.get("sender", {}))
         parameters = envelope.get("recipients", {})
+        each = [EnvelopeAddress(to, parameters.get(to, {})) for to in dict.fromkeys(recipients)]
         with closing(self.begin(source, envelope.get("origin", {}))) as delivery:
-            replies = {
-                address: await delivery.add(EnvelopeAddress(address, parameters.get(address, {})))
-                for address in dict.fromkeys(recipients)
-            }
-            if accepted := [address for address, reply in replies.items() if reply.ok]:
-                replies.update(zip(accepted, await delivery.send(as_message(raw)), strict=True))
-        return {address: reply for address, reply in replies.items() if not reply.ok}
+            replies = await delivery.send_to(each, as_message(raw))
+        return {to.address: reply for to, reply in zip(each, replies, strict=True) if not reply.ok}
 
 
 def kept_envelope(

@@ -28,6 +28,7 @@ UNKNOWN = b"U"
 
 # What a milter sends.
 CONTINUE = b"c"
+DELETE_RECIPIENT = b"-"
 DISCARD = b"d"
 ADD_HEADER = b"h"
 INSERT_HEADER = b"i"
@@ -38,6 +39,7 @@ REPLY = b"y"
 
 class Permissions(IntFlag):
     ADD_HEADERS = 0x01
+    DELETE_RECIPIENTS = 0x08
     CHANGE_HEADERS = 0x10
     HOLD = 0x20
 

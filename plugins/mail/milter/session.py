@@ -2,7 +2,11 @@
 
 import asyncio
 import logging
+from collections.abc import Container
+from dataclasses import replace
 
+from rubricator.classifier.reading.mail.addresses import bare_address, split_address, unquoted
+from rubricator.plugins.judge.judge import Ruling
 from rubricator.plugins.mail import replies
 from rubricator.plugins.mail.delivery.base import EnvelopeAddress, kept_envelope
 from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES, MAX_RECIPIENTS
@@ -18,7 +22,7 @@ from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.mail import MilterOptions
 from rubricator.policies.context import Channel, Context
-from rubricator.policies.verdict import Action
+from rubricator.policies.verdict import Action, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +40,9 @@ class MilterSession:
         self._version = 0
         #: The commands for which the server awaits no reply.
         self._unanswered: set[bytes] = set()
+        self._can_delete = False
+        #: Those that came with the latest MAIL or RCPT.
+        self._macros: dict[str, str] = {}
         self._client = ""
         self._is_local = False
         self._user = ""
@@ -71,20 +78,20 @@ class MilterSession:
                 if self._count_bytes(len(data)):
                     self._current.body.write(data)
             case packets.MACROS:
-                if data.startswith(packets.MAIL):
+                if data.startswith((packets.MAIL, packets.RECIPIENT)):
                     words = packets.strings(data[1:])
-                    macros = dict(zip(words[::2], words[1::2], strict=False))
-                    self._user = macros.get("{auth_authen}", "")
+                    self._macros = dict(zip(words[::2], words[1::2], strict=False))
                 return None
             case packets.OPTIONS:
                 return self._negotiate(data)
             case packets.CONNECT:
                 self._connect(data)
             case packets.MAIL:
-                self._message = MilterMessage(_envelope_address(data))
+                self._user = self._macros.get("{auth_authen}", "")
+                self._message = MilterMessage(self._address(data, "{mail_addr}"))
                 self._slot.mid_message = True
             case packets.RECIPIENT:
-                return self._add(_envelope_address(data))
+                return self._add(self._address(data, "{rcpt_addr}"), packets.strings(data)[0])
             case packets.ABORT | packets.NEW_CLIENT:
                 self._end_message()
                 return None
@@ -101,7 +108,9 @@ class MilterSession:
         self._version = min(version, packets.VERSION)
         self._unanswered = {command for command, flag in packets.NO_REPLY.items() if steps & flag}
         wanted = packets.LEAVE_OUT | sum(packets.NO_REPLY.values())
-        return packets.options_packet(self._version, _NEEDED, steps & wanted)
+        deleting = permissions & Permissions.DELETE_RECIPIENTS
+        self._can_delete = bool(deleting)
+        return packets.options_packet(self._version, _NEEDED | deleting, steps & wanted)
 
     def _connect(self, data: bytes) -> None:
         # The client's name, then a letter for the address family, a port and the address.
@@ -116,19 +125,32 @@ class MilterSession:
             raise MilterError("it sent part of a message before MAIL")
         return self._message
 
-    def _add(self, recipient: EnvelopeAddress) -> bytes:
+    @property
+    def _is_server(self) -> bool:
+        """Only a mail server comes back for a recipient that was put off."""
+        return not (self._user or self._is_local)
+
+    def _address(self, data: bytes, macro: str) -> EnvelopeAddress:
+        """As written or, if that has a route or no domain, as the server reads it."""
+        path, *words = packets.strings(data)
+        address, resolved = bare_address(path), self._macros.pop(macro, "")
+        local, domain = split_address(unquoted(address))
+        if address and "@" in resolved and (not domain or any(mark in local for mark in "@%!")):
+            address = resolved
+        return EnvelopeAddress.of(address, words)
+
+    def _add(self, recipient: EnvelopeAddress, path: str) -> bytes:
         message = self._current
-        # Only a mail server comes back for a recipient that was put off. For a user's own program,
-        # the strictest of the recipients' verdicts holds.
-        if not (self._user or self._is_local):
+        if self._is_server:
             audience = self._runtime.judge.audience(self._context([recipient]))
             if message.recipients and audience != message.audience:
                 return _reply_packet(replies.OTHER_POLICY)
             if len(message.recipients) >= MAX_RECIPIENTS:
                 return _reply_packet(replies.TOO_MANY_RECIPIENTS)
             message.audience = audience
-        if self._count_bytes(len(recipient.address) + _HEADER_OVERHEAD):
+        if self._count_bytes(len(path) + _HEADER_OVERHEAD):
             message.recipients.append(recipient)
+            message.paths.append((recipient.address, path))
         return _CONTINUE
 
     def _count_bytes(self, more: int) -> bool:
@@ -149,7 +171,7 @@ class MilterSession:
         return False
 
     def _end_message(self) -> None:
-        self._message, self._user = None, ""
+        self._message, self._user, self._macros = None, "", {}
         self._slot.end_message()
 
     def _context(self, recipients: list[EnvelopeAddress]) -> Context:
@@ -173,28 +195,49 @@ class MilterSession:
         finally:
             self._end_message()
 
+    def _judge(self, message: MilterMessage, context: Context) -> tuple[Verdict, list[Ruling]]:
+        """The verdict on the server's one copy, and those on recipients to be taken off it."""
+        judge = self._runtime.judge
+        if not (self._is_server and self._can_delete and len(context.recipients) > 1):
+            return judge.mail(message.raw(), context), []
+        # They were alike at RCPT, but a rule on the From address may part them.
+        rulings = judge.mail_each(message.raw(), context)
+        if rulings[0][0].blocks:
+            return rulings[0][0], []
+        kept = sum(verdict.action in (Action.ALLOW, Action.TAG) for verdict, _ in rulings) or 1
+        return rulings[kept - 1][0], rulings[kept:]
+
     async def _act(self, message: MilterMessage) -> bytes:
         judge, context = self._runtime.judge, self._context(message.recipients)
-        verdict = await judge.run(message.size, lambda: judge.mail(message.raw(), context))
+        verdict, apart = await judge.run(message.size, self._judge, message, context)
         if verdict.blocks:
             return _reply_packet(replies.refusal(verdict))
-        stamp = Stamp(verdict, judge.policy.settings.shadow)
+        deleted = frozenset[str]().union(*(names for _, names in apart))
         held = verdict.action is Action.QUARANTINE
-        if held and self._options.keep:
-            raw = await judge.run(message.size, lambda: stamp.on(as_message(message.raw())))
-            envelope = kept_envelope(message.sender, message.recipients, {})
-            reply = await hold(self._runtime.store, raw, verdict, context, envelope, {})
-            return packet(packets.DISCARD) if reply.ok else _reply_packet(reply)
+        if discards := held and self._options.keep:
+            apart.append((verdict, frozenset(context.recipients) - deleted))
+        for theirs, names in apart:
+            if not (reply := await self._hold(message, theirs, names)).ok:
+                return _reply_packet(reply)
+        if discards:
+            return packet(packets.DISCARD)
+        stamp = Stamp(verdict, judge.policy.settings.shadow, held)
         can_insert = self._version > packets.OLDEST_VERSION
         edits = await judge.run(message.size, lambda: message.edits(stamp, can_insert=can_insert))
         if held:
             edits += packet(packets.HOLD, b"Rubricator reference %b\0" % verdict.reference.encode())
-        return edits + _CONTINUE
+        return message.deletions(deleted) + edits + _CONTINUE
 
-
-def _envelope_address(data: bytes) -> EnvelopeAddress:
-    path, *words = packets.strings(data)
-    return EnvelopeAddress.of(path.strip().removeprefix("<").removesuffix(">"), words)
+    async def _hold(self, message: MilterMessage, verdict: Verdict, names: Container[str]) -> Reply:
+        verdict = replace(verdict, action=Action.QUARANTINE)
+        stamp = Stamp(verdict, held=True)
+        raw = await self._runtime.judge.run(
+            message.size, lambda: stamp.on(as_message(message.raw()))
+        )
+        recipients = [each for each in message.recipients if each.address in names]
+        envelope = kept_envelope(message.sender, recipients, {})
+        context = self._context(recipients)
+        return await hold(self._runtime.store, raw, verdict, context, envelope, {})
 
 
 def _reply_packet(reply: Reply) -> bytes:

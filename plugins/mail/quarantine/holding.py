@@ -14,6 +14,9 @@ from rubricator.policies.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
+#: In a kept envelope. Release 0.1.0 held mail with its spam flag and subject tag on.
+UNMARKED = "unmarked"
+
 
 async def hold(
     store: Store,
@@ -34,7 +37,7 @@ async def hold(
             subject=decode_words(fields.get(b"subject", b"")),
             rule=verdict.rule or "",
             topics=verdict.topics,
-            envelope=envelope,
+            envelope=envelope | {UNMARKED: True},
             next_hop=next_hop,
         )
         store.quarantine.hold(held, raw)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.mail.delivery.hops import open_next_hop
+from rubricator.plugins.mail.quarantine.holding import UNMARKED
+from rubricator.plugins.mail.stamping import without_marks
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store
@@ -40,9 +42,12 @@ def release(store: Store, reference: str, options: SmtpOptions | None, *, again:
 
     It goes to the next hop in `options` if they name one, or else where it was going when held.
     """
+    tag = _subject_tag(store, store.quarantine.get(reference))
     if options is None or not (options.relay or options.maildir):
         options = _recorded_next_hop(store.quarantine.get(reference))
     key, held, raw = store.quarantine.claim(reference, again=again)
+    if UNMARKED not in held.envelope:
+        raw = without_marks(raw, tag)
     refused = asyncio.run(_deliver(store, key, held, raw, options))
     problem = "; ".join(f"{recipient}: {reply}" for recipient, reply in refused.items())
     taken = ", ".join(each for each in held.recipients if each not in refused)
@@ -56,6 +61,17 @@ def release(store: Store, reference: str, options: SmtpOptions | None, *, again:
         kept = "It is kept for the rest" if taken else f"{held.reference} was not taken and is kept"
         raise NotDeliveredError(f"{went if taken else ''} {kept}. {problem}".strip())
     return went
+
+
+def _subject_tag(store: Store, held: Held) -> str:
+    """What was put in front of the subject, going by the log, which has it as it arrived."""
+    entries = [] if UNMARKED in held.envelope else store.log.get_many([held.reference])
+    if not entries:
+        return ""
+    if not (title := entries[0].title):
+        return held.subject
+    before, found, _ = held.subject.rpartition(title)
+    return before.strip() if found else ""
 
 
 def _recorded_next_hop(held: Held) -> SmtpOptions:

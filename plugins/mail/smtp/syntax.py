@@ -15,8 +15,10 @@ from rubricator.policies.normalise import plain_host
 # Control characters, and the surrogates that stand for bytes that are not UTF-8.
 _NEVER = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
+# Postfix passes on a HELO of any length. A value is cut at 255 characters, but not inside a `+XX`.
 _ATTRIBUTE = re.compile(
-    rf"({'|'.join(_XFORWARD_NAMES)})=([!-~]{{0,255}})", re.IGNORECASE | re.ASCII
+    rf"({'|'.join(_XFORWARD_NAMES)})=([!-~]{{0,255}})(?:\Z|(?<!\+)(?<!\+.)[!-~]+)",
+    re.IGNORECASE | re.ASCII,
 )
 
 XFORWARD = " ".join(("XFORWARD", *_XFORWARD_NAMES))
@@ -26,6 +28,7 @@ def parse_path(argument: str | None, keyword: str) -> EnvelopeAddress | None:
     """Read what follows MAIL or RCPT, which begins with `keyword`. None if it is malformed."""
     if not argument or argument[: len(keyword)].upper() != keyword:
         return None
+    argument = argument.replace("\t", " ")
     path = None if _NEVER.search(argument) else split_path(argument[len(keyword) :])
     return EnvelopeAddress.of(path[0], path[1].split(" ")) if path else None
 

@@ -1,12 +1,14 @@
 """One message, from MAIL to its answer: judged, then refused, kept or handed on.
 
-Recipients whom the policy treats alike form a batch, with one verdict and one delivery. SMTP has
-one reply for a whole message, so it allows one batch; LMTP has a reply for each recipient.
+Recipients whom the policy treats alike, going by the envelope, form a batch with one delivery. SMTP
+has one reply for a whole message, so it allows one batch; LMTP has a reply for each recipient.
+A rule on the From address may yet part a batch, and each part is then delivered on its own.
 """
 
 import logging
 import ssl
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from rubricator.plugins.mail import replies
@@ -82,12 +84,29 @@ class Transaction:
 
     async def finish(self, raw: bytes, trace: Callable[[Verdict], bytes]) -> list[Reply]:
         """The one reply of SMTP, or LMTP's reply for each recipient."""
+        options = self._setup.options
+        context = self._context(self.recipients)
+        parts = await self._judge.run(len(raw), self._judge.mail_each, raw, context)
+        can_refuse = not options.after_queue and (
+            options.lmtp or all(verdict.blocks for verdict, _ in parts)
+        )
         answers: dict[int, Reply] = {}
-        verdicts = await self._judge.run(len(raw), self._verdicts, raw)
-        for batch, verdict in zip(self._batches.values(), verdicts, strict=True):
-            outcomes = await self._act(batch, raw, verdict, trace(verdict))
-            answers.update(zip(batch.recipients, outcomes, strict=True))
-        return [answers[place] for place in range(len(answers) if self._setup.options.lmtp else 1)]
+        for verdict, names in parts:
+            theirs = {n: each for n, each in enumerate(self.recipients) if each.address in names}
+            recipients = list(theirs.values())
+            if verdict.blocks and can_refuse:
+                outcomes = [replies.refusal(verdict)] * len(theirs)
+            else:
+                received = trace(verdict)
+                outcomes = await self._act(theirs, raw, verdict, received)
+                if not options.lmtp:
+                    reply = await self._single_reply(outcomes, raw, verdict, received, recipients)
+                    outcomes = [reply] * len(theirs)
+                outcomes = [replies.with_reference(outcome, verdict) for outcome in outcomes]
+            if not (options.lmtp or outcomes[0].ok):
+                return outcomes[:1]
+            answers.update(zip(theirs, outcomes, strict=True))
+        return [answers[place] for place in range(len(answers) if options.lmtp else 1)]
 
     def close(self) -> None:
         for batch in self._batches.values():
@@ -99,43 +118,25 @@ class Transaction:
             Channel.MAIL, client=self._client, sender=self._sender.address, recipients=addresses
         )
 
-    def _verdicts(self, raw: bytes) -> list[Verdict]:
-        context = self._context(self.recipients)
-        if len(self._batches) == 1:
-            return [self._judge.mail(raw, context)]
-        each = self._judge.mail_each(raw, context)
-        # A batch's recipients differ only if the policy has changed since RCPT.
-        return [
-            max(
-                (each[recipient.address] for recipient in batch.recipients.values()),
-                key=lambda verdict: verdict.action.strictness,
-            )
-            for batch in self._batches.values()
-        ]
-
-    async def _act(self, batch: _Batch, raw: bytes, verdict: Verdict, trace: bytes) -> list[Reply]:
-        recipients = list(batch.recipients.values())
-        if verdict.blocks:
-            if not self._setup.options.after_queue:
-                return [replies.refusal(verdict)] * len(recipients)
-            verdict = replace(verdict, action=Action.QUARANTINE)
+    async def _act(
+        self, recipients: dict[int, EnvelopeAddress], raw: bytes, verdict: Verdict, trace: bytes
+    ) -> list[Reply]:
+        if verdict.action in (Action.QUARANTINE, Action.BLOCK):
+            return [await self._hold(raw, verdict, trace, [*recipients.values()])] * len(recipients)
         stamp = Stamp(verdict, self._judge.policy.settings.shadow)
         message = await self._judge.run(len(raw), stamp.on, raw, trace)
-        if verdict.action is Action.QUARANTINE:
-            outcomes = [await self._hold(message, verdict, recipients)] * len(recipients)
-        else:
-            outcomes = await batch.delivery.send(message)
-            if not self._setup.options.lmtp:
-                outcomes = [await self._single_reply(outcomes, message, verdict, recipients)] * len(
-                    recipients
-                )
-        return [replies.with_reference(outcome, verdict) for outcome in outcomes]
+        for batch in self._batches.values():
+            if batch.recipients == recipients:
+                return await batch.delivery.send(message)
+        with closing(self._setup.next_hop.begin(self._sender, self._origin)) as delivery:
+            return await delivery.send_to([*recipients.values()], message)
 
     async def _single_reply(
         self,
         outcomes: list[Reply],
-        message: bytes,
+        raw: bytes,
         verdict: Verdict,
+        trace: bytes,
         recipients: list[EnvelopeAddress],
     ) -> Reply:
         """One reply for what an LMTP server said of each recipient. A duplicate beats a loss."""
@@ -146,15 +147,20 @@ class Transaction:
             return outcomes[0]
         if temporary := [each for each in outcomes if each.temporary]:
             return temporary[0]
-        if len(failed) == len(recipients):
+        if len(failed) == len(self.recipients):
             return outcomes[0]
         # Neither 250 nor 550 is true, and we send no bounces: the refused copies are kept.
         log.warning("The mailbox server refused %s for some of its recipients", verdict.reference)
-        return await self._hold(message, replace(verdict, rule="refused by the mailbox"), failed)
+        refused = replace(verdict, rule="refused by the mailbox")
+        return await self._hold(raw, refused, trace, failed)
 
     async def _hold(
-        self, message: bytes, verdict: Verdict, recipients: list[EnvelopeAddress]
+        self, raw: bytes, verdict: Verdict, trace: bytes, recipients: list[EnvelopeAddress]
     ) -> Reply:
+        if verdict.blocks:
+            verdict = replace(verdict, action=Action.QUARANTINE)
+        stamp = Stamp(verdict, self._judge.policy.settings.shadow, held=True)
+        message = await self._judge.run(len(raw), stamp.on, raw, trace)
         envelope = kept_envelope(self._sender, recipients, self._origin)
         store, route = self._setup.runtime.store, self._setup.route
         return await hold(store, message, verdict, self._context(recipients), envelope, route)

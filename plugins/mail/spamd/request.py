@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from io import BytesIO
 
+from rubricator.classifier.reading.mail.head import return_path
 from rubricator.plugins.mail.limits import MAX_MESSAGE_BYTES
 from rubricator.plugins.net.clients import PIECE_BYTES, ClientSlot
 from rubricator.policies.context import Channel, Context
@@ -20,7 +21,6 @@ _REQUEST_LINE = re.compile(
 _EXIM_ENVELOPE = re.compile(
     rb"From \S+ .*\n(?:X-Envelope-From: <(.*)>\r?\n)?X-Envelope-To: ([^\r\n]*)"
 )
-_RETURN_PATH = re.compile(rb"(?:From .*\n)?Return-Path: *<(.*)>", re.IGNORECASE)
 
 
 class Status(IntEnum):
@@ -50,15 +50,15 @@ class Request:
     def context(self) -> Context:
         """The protocol has no envelope, so this is what the request and the message's top say."""
         user = self.headers.get("user", "")
-        sender, recipients = b"", [user] if "@" in user else []
+        sender, recipients = return_path(self.message), [user] if "@" in user else []
         if found := _EXIM_ENVELOPE.match(self.message, 0, PIECE_BYTES):
-            sender, recipients = found[1] or b"", found[2].decode(errors="replace").split(", ")
-        elif found := _RETURN_PATH.match(self.message, 0, PIECE_BYTES):
-            sender = found[1]
+            sender = (found[1] or b"").decode(errors="replace")
+            recipients = found[2].decode(errors="replace").split(", ")
         return Context(
             Channel.MAIL,
             user=user,
-            sender=sender.decode(errors="replace"),
+            sender=sender or "",
+            sender_known=sender is not None,
             recipients=tuple(recipients),
         )
 

@@ -5,7 +5,8 @@ from rubricator.policies.normalise import plain_host
 
 
 @pytest.mark.parametrize(
-    "host", ["bücher.example", "пример.рф", "сахар.рф", "例えば.example", "مثال.example", "भारत.example"]
+    "host",
+    ["bücher.example", "пример.рф", "сахар.рф", "例えば.example", "مثال.example", "भारत.example"],
 )
 def test_a_host_in_one_script_is_shown_in_it(host):
     assert readable_host(plain_host(host)) == readable_host(host) == host

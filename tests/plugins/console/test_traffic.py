@@ -82,7 +82,9 @@ async def test_each_link_opens_as_many_rows_as_it_says(
 
     for bar in (await console.api.get("/api/traffic?period=month")).json()["series"]:
         start = datetime.fromtimestamp(bar["time"], local)
-        on_that_day = [r for r in rows if datetime.fromtimestamp(r.time, local).date() == start.date()]
+        on_that_day = [
+            r for r in rows if datetime.fromtimestamp(r.time, local).date() == start.date()
+        ]
         assert (f"{start:%H:%M}", sum(bar["actions"].values())) == ("00:00", len(on_that_day))
 
 

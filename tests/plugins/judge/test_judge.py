@@ -141,9 +141,12 @@ def test_each_audience_gets_its_own_verdict(judging, store):
     judge = judging("rules: [{when: {recipient: pupils.example, topics: spam}, action: block}]")
     names = ["a@pupils.example", "b@staff.example", "c@pupils.example"]
 
-    verdicts = judge.mail_each(SPAM, mail("x@y.z", *names))
+    rulings = judge.mail_each(SPAM, mail("x@y.z", *names))
 
-    assert [verdicts[name].action for name in names] == ["block", "allow", "block"]
+    assert [(verdict.action, theirs) for verdict, theirs in rulings] == [
+        ("allow", {names[1]}),
+        ("block", {names[0], names[2]}),
+    ]
     assert [len(entry.recipients) for entry in logged(store)] == [2, 1]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from harness.mail.client import headers
 from rubricator.classifier.result import Result
-from rubricator.plugins.mail.stamping import Stamp
+from rubricator.plugins.mail.stamping import Stamp, without_marks
 from rubricator.policies.verdict import Action, Verdict
 
 OURS = b"X-Rubricator-Action: allow\r\nX-Rubricator-Reference: r1\r\n"
@@ -77,3 +77,20 @@ def test_a_tagged_subject_is_valid_and_tagged_once(tag, field, subject):
     assert once.isascii()
     assert once.endswith(b"\r\nA: b\r\n\r\nSubject: text\r\n")
     assert all(len(line) <= (76 if b"=?" in line else 998) for line in once.split(b"\r\n"))
+
+
+@pytest.mark.parametrize("flag", [b"X-Spam-Flag: YES\r\n", b"x-spam-flag :\r\n Yes\r\n"])
+def test_an_earlier_filters_flag_stays_and_is_not_doubled(flag):
+    raw = b"X-Spam-Flag: NO\r\n" + flag + b"\r\n"
+
+    assert stamped(raw) == OURS + flag + b"\r\n"
+    assert stamped(raw, Action.TAG, topics=("spam",)).lower().count(b"x-spam-flag") == 1
+
+
+@pytest.mark.parametrize("tag", ["[SPAM]", "[Спам]"])
+@pytest.mark.parametrize("subject", [b"Hello [SPAM]", b"=?iso-8859-1?q?Gr=FC=DFe?="])
+def test_our_marks_can_be_taken_off_again(tag, subject):
+    raw = b"Subject: " + subject + b"\r\n\r\nX-Spam-Flag: YES\r\n"
+    verdict = Verdict(Action.TAG, topics=("spam",), reference="r1", subject_tag=tag)
+
+    assert without_marks(Stamp(verdict).on(raw), tag) == Stamp(verdict, held=True).on(raw)

@@ -15,6 +15,9 @@ from rubricator.classifier.reading.mail.addresses import first_mailbox, split_pa
         ('<"A (b) <c>:"@Example.com>', '"A (b) <c>:"@Example.com'),
         ("<a@[IPv6:::1]>", "a@[IPv6:::1]"),
         (" a@example.com", "a@example.com"),
+        ("Kid<kid@example.org>", "kid@example.org"),
+        ("kid@example.org>", "kid@example.org"),
+        ("<kid@example.org(x>", "kid@example.org"),
         ("<>", ""),
     ],
 )
@@ -22,7 +25,7 @@ def test_an_envelope_path_gives_its_address_and_parameters(path, address):
     assert split_path(path + " SIZE=1") == (address, " SIZE=1")
 
 
-@pytest.mark.parametrize("path", ["", "<a@b", '<"a@b>', "<a(@b>", "<a b@c>", "<a@b>c", "<<<a@b>>>"])
+@pytest.mark.parametrize("path", ["", "<a@b", '<"a@b>', "<a b@c>", "<a@b>c", "<<<a@b>>>"])
 def test_a_malformed_path_is_refused(path):
     assert split_path(path) is None
 

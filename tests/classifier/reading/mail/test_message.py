@@ -250,6 +250,19 @@ WAYS_ROUND = {
     + base64.b64encode(OFFER[1:].encode()),
     "armour round words": part(armoured("MESSAGE", OFFER + "\n")),
     "claims to be encrypted": multipart(ENCODED_OFFER, subtype="encrypted"),
+    "comment after the boundary": multipart(ENCODED_OFFER).replace(b'"b"', b"b (c)"),
+    "boundary in a comment": multipart(ENCODED_OFFER).replace(b"mixed;", b"mixed; ( boundary=c;)"),
+    "brackets in the boundary": multipart(ENCODED_OFFER, boundary="a(b)").replace(b'"', b""),
+    "nested comment": multipart(ENCODED_OFFER).replace(b"multipart", b"((a)) multipart"),
+    "unused boundary": multipart(ENCODED_OFFER).replace(b"mixed;", b"mixed; boundary=c;"),
+    "plain, then multipart": b"Content-Type: text/plain\n" + multipart(ENCODED_OFFER),
+    "two multiparts": b"Content-Type: multipart/mixed; boundary=c\n" + multipart(ENCODED_OFFER),
+    "encoding in a comment": part(OFFER, fields="Content-Transfer-Encoding: 7bit (base64)\n"),
+    "two encodings": b"Content-Transfer-Encoding: 7bit\n" + ENCODED_OFFER,
+    "flowed inside a word": part(
+        OFFER.replace("si", "s \ni"), "text/plain; format=flowed; delsp=yes"
+    ),
+    "JIS escape": part("\x1b$B " + OFFER),
     "huge header": b"X-Pad: " + b"x\n " * 10**6 + b"\n" + ENCODED_OFFER,
     "huge Content-Type": b"Content-Type:" + b" \n" * 10**5 + multipart(ENCODED_OFFER)[13:],
     "many fields": b"Subject: x\n" * 10**5 + ENCODED_OFFER,
@@ -266,7 +279,7 @@ def test_odd_or_padded_mail_is_read_in_full(name):
     document = read_mail(WAYS_ROUND[name])
 
     assert OFFER in document.text
-    assert not document.partial
+    assert not (document.partial or document.unreadable)
 
 
 def test_padding_a_content_type_does_not_hide_its_boundary():
@@ -298,3 +311,79 @@ def test_a_flood_of_links_does_not_bury_another_host():
 
     assert "http://evil.example/" in document.links
     assert (len(document.links), document.partial) == (MAX_MAIL_LINKS, True)
+
+
+@pytest.mark.parametrize("label", ["us-ascii", "iso-8859-1", "utf-8", ""])
+@pytest.mark.parametrize("subtype", ["plain", "html"])
+def test_iso_2022_jp_is_read_under_any_label(label, subtype):
+    text = "オンラインカジノ 100 ボーナス"
+
+    raw = part(text.encode("iso-2022-jp").decode(), f"text/{subtype}; charset={label}")
+
+    assert read_mail(raw).text == text
+
+
+def alternatives(*parts, boundary="b"):
+    return multipart(*parts, subtype="alternative", boundary=boundary)
+
+
+NEVER_SHOWN = {
+    "unknown type": alternatives(part(OFFER), part(INNOCENT, "text/x-unknown")),
+    "AMP": alternatives(part(OFFER, "text/html"), part(INNOCENT, "text/x-amp-html")),
+    "file": alternatives(part(OFFER), part(INNOCENT, "application/x-other; name=a.html")),
+    "nested": alternatives(alternatives(part(INNOCENT), boundary="c"), part(OFFER, "text/html")),
+    "forwarded": alternatives(forwarded_in_base64(part(INNOCENT)), part(OFFER, "text/html")),
+    "related": multipart(part(OFFER, "text/html"), part(INNOCENT, "text/html"), subtype="related"),
+    "before the root": multipart(
+        part(INNOCENT), part(OFFER, fields="Content-ID: <a>\n"), subtype='related; start="<a>"'
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NEVER_SHOWN)
+def test_a_part_that_programs_do_not_show_is_not_the_text(name):
+    assert read_mail(NEVER_SHOWN[name]).text == OFFER
+
+
+def deeply_forwarded():
+    raw = ENCODED_OFFER
+    for _ in range(MAX_ENCODED_DEPTH + 1):
+        raw = forwarded_in_base64(raw)
+    return raw
+
+
+LONG = "Minutes of the meeting. " * 80_000
+ATTACHED = "Content-Disposition: attachment\n"
+EXHAUSTING = {
+    "parts": lambda: multipart(*[b"\n"] * MAX_PARTS, ENCODED_OFFER),
+    "comments": lambda: multipart(ENCODED_OFFER).replace(b"mixed;", b"mixed;" + b"(c)\n " * 40_000),
+    "false boundaries": lambda: multipart(part("--bx\n" * 500_001, "image/png"), ENCODED_OFFER),
+    "two boundaries": lambda: multipart(b"\n--c\n").replace(b"mixed;", b"mixed; boundary=c;"),
+    "padding": lambda: ENCODED_OFFER.replace(b"\n\n", b"\n\n" + b"IA==" * 300_000),
+    "forwards": deeply_forwarded,
+    "alternatives": lambda: alternatives(*[part(LONG)] * 4, part(OFFER, "text/html")),
+}
+HONEST = {
+    "long texts": lambda: multipart(*[part(LONG)] * 5),
+    "long attachments": lambda: multipart(*[part(LONG, fields=ATTACHED)] * 5, part(INNOCENT)),
+    "SQL dump": lambda: multipart(part(INNOCENT), part("-- row\n" * 600_000, fields=ATTACHED)),
+    "digest": lambda: multipart(
+        *[b"\nSubject: Minutes\n" + alternatives(part(INNOCENT), part(INNOCENT, "text/html"))]
+        * 2000,
+        subtype="digest",
+        boundary="digest",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EXHAUSTING)
+def test_a_structure_that_exhausts_a_limit_is_unreadable(name):
+    assert read_mail(EXHAUSTING[name]()).unreadable
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_a_large_honest_message_is_not(name):
+    document = read_mail(HONEST[name]())
+
+    assert "Minutes" in document.text
+    assert not document.unreadable

@@ -28,10 +28,21 @@ def chain(tmp_path_factory):
     with ExitStack() as stack:
         mailboxes = stack.enter_context(NextHop())
         daemon = stack.enter_context(Daemon("milter", "--listen", "127.0.0.1:0", "--state", state))
-        ports = {10027: daemon.port("milter")}
-        server = stack.enter_context(postfix(["milter.main.cf"], ports, mailboxes.port))
+        ports = {10027: daemon.port("milter"), 10026: free_port()}
+        snippets = ["milter.main.cf", "way-back.master.cf"]
+        server = stack.enter_context(postfix(snippets, ports, mailboxes.port))
+
+        def delivered():
+            [got] = wait_until(mailboxes.take)
+            return got
+
+        def release():
+            held = json.loads(run("quarantine", "list", "--json", "--state", state).stdout)
+            way_back = f"127.0.0.1:{ports[10026]}"
+            run("quarantine", "release", held["reference"], "--relay", way_back, "--state", state)
+
         yield SimpleNamespace(
-            port=server.port, run=server.postfix, delivered=lambda: wait_until(mailboxes.take)[0]
+            port=server.port, run=server.postfix, delivered=delivered, release=release
         )
 
 
@@ -86,13 +97,41 @@ def test_mail_from_the_sendmail_command_is_not_put_off(chain):
 
 
 def test_quarantined_mail_waits_in_the_hold_queue(chain):
-    assert send(chain.port, HAM, KEEP).code == 250
+    assert send(chain.port, SPAM, KEEP).code == 250
 
     queued = map(json.loads, chain.run("postqueue", "-j").splitlines())
     [held] = [each for each in queued if each["queue_name"] == "hold"]
     chain.run("postsuper", "-H", held["queue_id"])
     chain.run("postqueue", "-i", held["queue_id"])
-    assert headers(chain.delivered().raw, "X-Rubricator-Action") == ["quarantine"]
+    got = chain.delivered()
+    assert headers(got.raw, "X-Rubricator-Action") == ["quarantine"]
+    assert headers(got.raw, "X-Spam-Flag") == []
+
+
+def test_an_earlier_filters_flag_stays(chain):
+    send(chain.port, b"X-Spam-Flag: YES\r\nX-Spam-Flag: NO\r\n" + HAM)
+
+    assert headers(chain.delivered().raw, "X-Spam-Flag") == ["YES"]
+
+
+@pytest.mark.parametrize(
+    "path", ["<kid>", "<kid%example.org>", "<kid(@example.org>", "K<kid@example.org.>"]
+)
+def test_no_spelling_that_postfix_takes_dodges_a_rule(chain, path):
+    with Client(chain.port) as client:
+        client.command("MAIL FROM:<a@example.com>")
+        assert client.command(f"RCPT TO:{path}").code == 250
+        assert client.data(HAM).code == 550
+
+
+def test_a_copy_that_one_recipients_rule_refuses_by_its_from_address_is_held(chain):
+    users = ["Ann(x)@own.example", "bo@own.example", READER]
+
+    assert send(chain.port, message("Hello", "Text\n", "ex@example.com"), to=users).code == 250
+
+    assert sorted(chain.delivered().recipients) == users[1:]
+    chain.release()
+    assert chain.delivered().recipients == ["Ann@own.example"]
 
 
 def test_with_keep_mail_goes_to_our_quarantine_or_else_is_put_off(
@@ -107,13 +146,17 @@ def test_with_keep_mail_goes_to_our_quarantine_or_else_is_put_off(
 
     options = MilterOptions(listen=Address("127.0.0.1", ports[10027]), keep=True)
     milter = stack.enter_context(served(service, options, tmp_path))
-    assert send(server.port, HAM, KEEP).code == 250
+    assert send(server.port, SPAM, KEEP).code == 250
     [held] = milter.store.quarantine.newest(9)
     way_back = f"127.0.0.1:{ports[10026]}"
     run("quarantine", "release", held.reference, "--relay", way_back, "--state", tmp_path)
     [got] = wait_until(hop.take)
-    assert got.raw.endswith(HAM)
+    assert got.raw.endswith(SPAM)
     assert headers(got.raw, "X-Rubricator-Reference") == [held.reference]
+    assert headers(got.raw, "X-Spam-Flag") == []
+    assert milter.store.quarantine.newest(9) == []
+    assert send(server.port, HAM).code == 250
+    assert [each.raw.endswith(HAM) for each in wait_until(hop.take)] == [True]
 
     monkeypatch.setattr(milter.store.quarantine, "hold", full)
     assert send(server.port, HAM, KEEP).code == 451

@@ -36,7 +36,7 @@ def replies(milter, *commands, raw=b""):
 def test_a_version_2_server_gets_a_reply_to_each_step_and_no_newer_request(milter):
     options, *rest = replies(milter, OLD_SERVER, CLIENT, SENDER, READER, *CONTENT, b"Q")
 
-    assert struct.unpack("!III", options[1:]) == (2, 0x31, 0x42)
+    assert struct.unpack("!III", options[1:]) == (2, 0x39, 0x42)
     assert rest[:6] == [b"c"] * 5 + [b"hX-Rubricator-Action\0allow\0"]
     assert {each[:1] for each in rest[6:-1]} == {b"h"}
     assert rest[-1] == b"c"

@@ -17,7 +17,7 @@ from rubricator.plugins.settings.mail import SmtpOptions
 from rubricator.plugins.store import Store, quarantine
 from rubricator.plugins.store.errors import ConflictError
 from rubricator.plugins.store.rows import State
-from tests.plugins.store.rows import held
+from tests.plugins.store.rows import entry, held
 
 HOLD_ALL = "version: 1\nrules:\n  - {name: hold, when: {channel: mail}, action: quarantine}\n"
 BOTH = ("bob@example.org", "eve@example.org")
@@ -129,3 +129,16 @@ def test_a_slow_release_keeps_its_claim(store, receiver, monkeypatch):
         slow.result()
 
     assert len(receiver.received) == 1
+
+
+def test_mail_held_by_the_first_release_loses_its_flag_and_tag(store, receiver):
+    stamp = b"Received: by us\r\nX-Rubricator-Action: tag\r\nX-Rubricator-Reference: b2\r\n"
+    route = store.quarantine.get("a1").next_hop
+    raw = stamp + b"X-Spam-Flag: YES\r\nSubject: [SPAM] Hello\r\n\r\nText\r\n"
+    store.quarantine.hold(held("b2", subject="[SPAM] Hello", next_hop=route), raw)
+    store.log.add(entry(reference="b2", title="Hello"))
+    store.log.flush()
+
+    release.release(store, "b2", None, again=False)
+
+    assert [raw for _, _, raw in receiver.received] == [stamp + b"Subject: Hello\r\n\r\nText\r\n"]

@@ -101,10 +101,43 @@ def test_after_the_queue_each_recipient_gets_its_own_outcome_and_nothing_bounces
     assert send(after.port, SPAM, to=[READER, PUPIL]).code == 250
 
     assert after.delivered().recipients == [READER]
-    assert _release_the_one_held(after).recipients == [PUPIL]
+    got = _release_the_one_held(after)
+    assert (got.recipients, headers(got.raw, "X-Spam-Flag")) == ([PUPIL], [])
+    assert got.raw.count(b"(Rubricator)") == 1
+    assert run("quarantine", "list", "--json", "--state", after.state).stdout == ""
+    assert send(after.port, HAM).code == 250
+    assert after.delivered().raw.endswith(HAM)
 
 
 def test_after_the_queue_rules_see_the_real_client(after):
     assert send(after.port, HAM, source="127.0.0.9").code == 250
 
     assert headers(_release_the_one_held(after).raw, "X-Rubricator-Action") == ["quarantine"]
+
+
+@pytest.mark.parametrize("path", ["<kid>", "<example.org!kid>", "<kid(@example.org>", "\t<kid\t>"])
+def test_no_spelling_that_postfix_takes_dodges_a_rule(before, path):
+    with Client(before.port) as client:
+        client.command("MAIL FROM:<Scanner <a@example.com>>")
+        assert client.command(f"RCPT TO:{path}").code == 250
+        assert client.data(HAM).code == 550
+
+
+@pytest.mark.parametrize("name", ["h" * 300, "h+" * 150], ids=["plain", "escaped"])
+def test_a_long_helo_is_taken(either, name):
+    with Client(either.port) as client:
+        assert client.command(f"EHLO {name}").code == 250
+        assert client.send(HAM).code == 250
+
+    assert either.delivered().raw.endswith(HAM)
+
+
+def test_rules_on_other_senders_part_no_recipients_and_a_from_address_loses_no_copy(either):
+    users = ["ann@own.example", "bo@own.example", READER]
+
+    assert send(either.port, HAM, to=users).code == 250
+    assert sorted(either.delivered().recipients) == users
+
+    assert send(either.port, message("Hello", "Text\n", "ex@example.com"), to=users).code == 250
+    assert sorted(either.delivered().recipients) == users[1:]
+    assert _release_the_one_held(either).recipients == users[:1]

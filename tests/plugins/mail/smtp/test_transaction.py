@@ -132,7 +132,7 @@ def test_mail_that_cannot_be_classified_goes_on_marked_as_unscanned(smtp, hop, m
     assert headers(hop.take()[0].raw, "X-Rubricator-Scan") == ["unscanned"]
 
 
-@pytest.mark.parametrize("step", ["audience", "mail"])
+@pytest.mark.parametrize("step", ["audience", "mail_each"])
 def test_a_fault_of_ours_is_a_451_that_tells_nothing(smtp, hop, monkeypatch, step):
     with Client(smtp.port) as client:
         with monkeypatch.context() as patch:

@@ -99,6 +99,13 @@ def test_exim_stamps_mail_and_removes_forged_headers(under_exim, signer, raw, ac
     assert signer.verify(got.raw)
 
 
+def test_exim_keeps_an_earlier_filters_flag(under_exim):
+    server, mailboxes = under_exim
+    assert send(server.port, b"X-Spam-Flag: NO\r\nX-Spam-Flag: YES\r\n" + HAM).code == 250
+
+    assert headers(wait_until(mailboxes.take)[0].raw, "X-Spam-Flag") == ["YES"]
+
+
 def test_exim_refuses_by_sender_and_by_recipient(under_exim):
     server, _ = under_exim
     replies = [send(server.port, HAM, BLOCK), send(server.port, SPAM, to=["a@example.org", PUPIL])]
@@ -109,9 +116,11 @@ def test_exim_refuses_by_sender_and_by_recipient(under_exim):
 def test_exim_freezes_quarantined_mail(under_exim):
     server, mailboxes = under_exim
 
-    assert send(server.port, HAM, KEEP).code == 250
+    assert send(server.port, SPAM, KEEP).code == 250
     wait_until(lambda: "frozen by ACL" in (server.folder / "spool/mainlog").read_text())
     assert mailboxes.take() == []
+    [header] = (server.folder / "spool/input").glob("*-H")
+    assert b"X-Spam-Flag" not in header.read_bytes()
 
 
 def test_exim_defers_mail_while_we_are_down(hop):
