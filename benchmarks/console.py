@@ -106,12 +106,15 @@ def fill(store: Store, entries: Iterator[Entry], count: int) -> list[float]:
 
 def pages(words: list[str]) -> dict[str, str]:
     early = time.strftime("%Y-%m-%dT%H:%M", time.localtime(time.time() - (DAYS - 0.5) * DAY))
+    week = int(time.time()) - 7 * DAY
     return {
         "Traffic, 24 hours": "/traffic",
         "Traffic, 7 days": "/traffic?period=week",
         "Traffic, 30 days, one topic": "/traffic?period=month&topic=news",
         "Log, newest": "/log",
         "Log, 12 days back": f"/log?until={early}",
+        "Log, one bar's blocks": f"/log?action=block&since={week}&until={week + 3600}",
+        "Log, a week's total": f"/log?action=allow&since={week}",
         "One decision": f"/log/{reference(5)}",
         "Search: a reference": f"/log?q={reference(5)}",
         "Search: a word in every row": "/log?q=example",
@@ -122,6 +125,7 @@ def pages(words: list[str]) -> dict[str, str]:
         "Search: four common words": f"/log?q={'+'.join(words[:4])}",
         "Search: a site": f"/log?q={words[300]}.example",
         "Search: a client": "/log?q=10.1.2.3",
+        "Search: one field": f"/log?recipient={words[0]}@example.org",
         "Search: action, topic and word": f"/log?action=block&topic=news&q={words[50]}",
         "Search: common terms that never meet": "/log?channel=web&action=allow&q=example+org",
         "Quarantine": "/quarantine",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 WIDTH = 100
 #: In pixels.
 HEIGHT = 190
+OUTCOMES = {"allow": "Allowed", "tag": "Tagged", "quarantine": "Quarantined", "block": "Blocked"}
 #: From the axis up: what needs attention stands on a common base.
 STACK = ("block", "quarantine", "tag", "allow")
 #: By the number of bars, how far apart the labels are.
@@ -25,17 +26,16 @@ class Bar(NamedTuple):
     pieces: list[Piece]
     #: Those of the same decisions that shadow mode would have treated otherwise.
     shadow_pieces: list[Piece]
-    labelled: bool
+    summary: str
     time: int
     until: int
-    actions: dict[str, int]
-    shadow: dict[str, int]
 
 
 class Chart(NamedTuple):
     bars: list[Bar]
     #: Each grid line's count and its distance from the top.
-    lines: list[tuple[int, float]]
+    lines: list[tuple[str, float]]
+    label_step: int
 
 
 def chart(series: list[dict[str, Any]]) -> Chart:
@@ -44,10 +44,25 @@ def chart(series: list[dict[str, Any]]) -> Chart:
     bars = []
     for number, point in enumerate(series):
         pieces = _stacked(point["actions"], scale), _stacked(point["shadow"], scale)
-        labelled = number % LABEL_STEPS[len(series)] == 0
+        said = summary(point["actions"], point["shadow"])
         left, width = round((number + 0.12) * slot, 3), round(0.76 * slot, 3)
-        bars.append(Bar(left, width, *pieces, labelled, **point))
-    return Chart(bars, [(line * step, HEIGHT - line * HEIGHT / 4) for line in range(5)])
+        bars.append(Bar(left, width, *pieces, said, point["time"], point["until"]))
+    lines = [(_brief(line * step), HEIGHT - line * HEIGHT / 4) for line in range(5)]
+    return Chart(bars, lines, LABEL_STEPS[len(series)])
+
+
+def summary(actions: dict[str, int], shadow: dict[str, int]) -> str:
+    done = ", ".join(f"{n:,} {OUTCOMES[action].lower()}" for action, n in actions.items() if n)
+    trials = (f"{n:,} would be {OUTCOMES[action].lower()}" for action, n in shadow.items() if n)
+    return "; ".join((done, *trials))
+
+
+def _brief(count: int) -> str:
+    """A round number that fits beside the chart."""
+    for size, letter in (10**6, "M"), (10**3, "k"):
+        if count >= size:
+            return f"{count / size:g}{letter}"
+    return str(count)
 
 
 def _stacked(counts: dict[str, int], scale: float) -> list[Piece]:

@@ -54,7 +54,7 @@ def upgrade() -> None:
 
 def _batches(
     connection: sa.Connection, key: str, rest: str, start: int | str
-) -> Iterator[Sequence[sa.Row[Any]]]:
+) -> Iterator[Sequence[Any]]:
     some = sa.text(f"SELECT {key}, {rest} WHERE {key} > :start ORDER BY {key} LIMIT {STEP}")
     while rows := connection.execute(some, {"start": start}).all():
         yield rows
