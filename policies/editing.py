@@ -1,68 +1,36 @@
 """Changes to a policy's text that leave the rest of it, comments included, as it was typed."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from rubricator.classifier.errors import RubricatorError
-from rubricator.policies.patterns import parse_address_pattern
 from rubricator.policies.yaml_tree import Parser, read_tree
 
 
-def with_allow_rule(
-    text: str,
-    host: str = "",
-    sender: str = "",
-    client: str = "",
-    user: str = "",
-    recipient: str = "",
-) -> str:
-    """Put first a rule that allows exactly this host or sender, perhaps for one person only.
-
-    The values come from traffic, so none may bring a wildcard or a second entry with it.
-    If the policy trusts a server's checks, the rule demands that the sender is authenticated.
-    """
-    given = {"host": host, "sender": sender, "client": client, "user": user, "recipient": recipient}
-    given = {key: value for key, value in given.items() if value}
-    if not (host or sender):
-        raise RubricatorError("There is no host or sender to allow. Edit the policy instead.")
-    for key, value in given.items():
-        if not _names_one(key, value):
-            raise RubricatorError(f"{value!r} is not one {key}. Edit the policy instead.")
+def with_allow_rule(text: str, position: int, name: str, when: Mapping[str, Any]) -> str:
+    """Add a rule that allows what meets `when`, below the first `position` rules."""
     policy = read_tree(text, "policy").value
     if not isinstance(policy, dict):
         raise RubricatorError("The policy is not valid. Mend it first.")
-
-    when = [f"{key}: [{_quoted(value)}]" for key, value in given.items()]
-    if sender and policy.get("trusted_servers"):
-        when.append("authenticated: yes")
-    whom = user or client or recipient
-    name = f"always allow {host or sender}" + (f" for {whom}" if whom else "")
-    keys = [f"name: {_quoted(name)}", f"when: {{{', '.join(when)}}}", "action: allow"]
-    rule = read_tree("\n".join(keys), "policy").value
-    rules = policy.get("rules") or []
-    if rules[:1] == [rule]:
-        return text
-    edited = _with_first_rule(text, keys)
-    if read_tree(edited, "policy").value != policy | {"rules": [rule, *rules]}:
+    keys = [f"name: {_in_one_line(name)}", f"when: {_in_one_line(when)}", "action: allow"]
+    rules = list(policy.get("rules") or [])
+    rules.insert(position, read_tree("\n".join(keys), "policy").value)
+    edited = _with_rule(text, position, keys)
+    if read_tree(edited, "policy").value != policy | {"rules": rules}:
         raise RubricatorError("The rules are laid out in an unusual way. Add this one by hand.")
     return edited
 
 
-def _names_one(key: str, value: str) -> bool:
-    try:
-        pattern = parse_address_pattern(value).text if key in ("sender", "recipient") else value
-    except ValueError:
-        return False
-    return "*" not in pattern and value.isprintable()
+def _in_one_line(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_in_one_line(each)}" for key, each in value.items()) + "}"
+    return "yes" if value is True else json.dumps(value, ensure_ascii=False)
 
 
-def _quoted(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _with_first_rule(text: str, keys: list[str]) -> str:
+def _with_rule(text: str, position: int, keys: list[str]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.splitlines(keepends=True)
     lines[-1] = lines[-1].rstrip("\r\n") + newline
@@ -76,13 +44,33 @@ def _with_first_rule(text: str, keys: list[str]) -> str:
     if key is None or rules is None:
         margin = root.start_mark.column
         return "".join([*lines, " " * margin, "rules:", newline, block(margin + 2)])
-    start = rules.start_mark
+    start, above = rules.start_mark, rules.value[position - 1] if position else None
     if getattr(rules, "flow_style", False):
-        line, column = lines[start.line], start.column + 1
-        rule = "{" + ", ".join(keys) + ("}, " if rules.value else "}")
-        lines[start.line] = line[:column] + rule + line[column:]
+        rule = "{" + ", ".join(keys) + "}"
+        if above:
+            line, column, rule = above.end_mark.line, above.end_mark.column, f", {rule}"
+        else:
+            line, column, rule = start.line, start.column + 1, rule + ", " * bool(rules.value)
+        lines[line] = lines[line][:column] + rule + lines[line][column:]
+        return "".join(lines)
+    # Right under what comes before, since a comment above the next rule belongs to that rule.
+    indent = start.column if rules.value else key.start_mark.column + 2
+    if above:
+        line = _last_line(above, lines, indent)
+        spaced = line + 1 < len(lines) and not lines[line + 1].strip()
+        lines.insert(line + 1, newline * spaced + block(indent))
     else:
-        # Right under the key, since a comment above the first rule belongs to that rule.
-        indent = start.column if rules.value else key.start_mark.column + 2
         lines.insert(key.start_mark.line + 1, block(indent))
     return "".join(lines)
+
+
+def _last_line(rule: Any, lines: list[str], indent: int) -> int:
+    """A rule goes on while lines are indented further than its dash."""
+    last: int = rule.start_mark.line
+    for number in range(last + 1, len(lines)):
+        line = lines[number]
+        if line.strip() and not line[: indent + 1].strip():
+            last = number
+        elif line.strip()[:1] not in ("", "#"):
+            break
+    return last

@@ -1,6 +1,7 @@
 """What is wrong with a policy, and where."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -37,9 +38,13 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     name = name[:80]
     if not names:
         return f"unknown {kind} {name!r}. Define it under `{kind}s`."
-    if len(names) > _MOST_NAMES_SHOWN:
-        nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)
-    else:
-        nearest = difflib.get_close_matches(name, names, n=1)
+    # Another form of the same word is nearer than one that shares more letters.
+    nearest = [each for each in names if _stem(each) == _stem(name)]
+    cutoff = 0 if len(names) > _MOST_NAMES_SHOWN else 0.6
+    nearest = nearest or difflib.get_close_matches(name, names, n=1, cutoff=cutoff)
     cure = f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(names)}."
     return f"unknown {kind} {name!r}. {cure}"
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ing|ers?|e[sd]?|s)$", "", word.lower())

@@ -20,15 +20,21 @@ MAX_CASES = 1000
 
 
 def warnings_for(policy: Policy) -> list[Problem]:
-    found = [*_dead_rules(policy), *_list_faults(policy), *_bare_pages(policy)]
+    found = [*_forgeable_rules(policy), *_list_faults(policy), *_bare_pages(policy)]
+    for rule, why in dead_rules(policy):
+        found.append((rule.line, f'the rule "{rule.name}" can never match: {why}'))
     return [Problem(policy.name, line, text) for line, text in sorted(found)]
 
 
-def _dead_rules(policy: Policy) -> Iterator[tuple[int, str]]:
+def dead_rules(policy: Policy) -> Iterator[tuple[CompiledRule, str]]:
+    """Each rule that can never match, and why."""
     earlier = 0
+    exact = sum(rule.bit for rule in policy.rules if any(url.exact for url in rule.when.url))
     for rule in policy.rules:
-        if why := _contradiction(rule) or _hidden(policy, rule, earlier):
-            yield rule.line, f'the rule "{rule.name}" can never match: {why}'
+        # A rule for one page does not cover what is below that page.
+        rivals = earlier if all(url.exact for url in rule.when.url) else earlier & ~exact
+        if why := _contradiction(rule) or _hidden(policy, rule, rivals):
+            yield rule, why
         elif not rule.shadow:
             earlier |= rule.bit
 
@@ -139,6 +145,31 @@ def _takes_links(earlier: Links, later: Links | None) -> bool:
 def _takes_periods(earlier: CompiledRule, later: CompiledRule) -> bool:
     outside = (minutes & ~earlier.periods.get(zone, 0) for zone, minutes in later.periods.items())
     return bool(later.periods) and not any(outside)
+
+
+def is_forgeable(rule: CompiledRule) -> bool:
+    """Whether the rule allows mail for a sender's address alone, which anyone can write.
+
+    `spf`, `dkim` and `dmarc` are no proof: they may have passed for the forger's own domain.
+    """
+    when = rule.when
+    by_sender = when.sender or any(group.senders for group in rule.groups.values())
+    proven = when.authenticated or when.client or when.user
+    return (
+        rule.action is Action.ALLOW
+        and Channel.MAIL in rule.channels
+        and bool(by_sender)
+        and not proven
+    )
+
+
+def _forgeable_rules(policy: Policy) -> Iterator[tuple[int, str]]:
+    for rule in filter(is_forgeable, policy.rules):
+        yield (
+            rule.line,
+            f'a forged From or envelope sender can meet the rule "{rule.name}". Add '
+            "`authenticated: yes`, which needs `trusted_servers`, or its server as `client`.",
+        )
 
 
 def _list_faults(policy: Policy) -> Iterator[tuple[int, str]]:

@@ -13,6 +13,9 @@ from rubricator.policies.normalise import HOST, Location, locate, plain_address,
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
+#: In front of a URL pattern: that page alone, with no subdomain and nothing below it.
+EXACT = "="
+
 
 class Glob:
     __slots__ = ("first", "last", "middle", "text")
@@ -48,15 +51,28 @@ class UrlPattern:
     below: Glob
     #: The pattern itself, read as an address.
     sample: Location
+    exact: bool = False
 
     def matches(self, location: Location) -> bool:
+        if self.exact:
+            return self._matches_exactly(location)
         if not (self.host.matches(location.host) or self.subdomains.matches(location.host)):
             return False
         page = location.path + location.query if self.sample.query else location.path
         return self.page.matches(page) or self.below.matches(page)
 
+    def _matches_exactly(self, location: Location) -> bool:
+        """A star stays within its segment. `;jsessionid=1` at the end makes no other page."""
+        path, query = location.path, location.query if self.sample.query else ""
+        return (
+            self.host.matches(location.host)
+            and path.count("/") == self.sample.path.count("/")
+            and any(self.page.matches(each + query) for each in (path, path.partition(";")[0]))
+        )
+
 
 def parse_url_pattern(text: str) -> UrlPattern:
+    exact, text = text.startswith(EXACT), text.removeprefix(EXACT)
     if "*" in text and "/" not in text:
         raise ValueError(
             f"{text!r} could be a host or a path. Write {text + '/*'!r} for a host, "
@@ -67,10 +83,11 @@ def parse_url_pattern(text: str) -> UrlPattern:
     host, path, query = locate(text)
     if text.startswith("^") or not HOST.fullmatch(host.replace("*", "x")):
         raise ValueError(f"{text!r} is not a URL pattern. Write it like example.org/games/*.")
-    sample = Location(host, path.removesuffix("/*"), query)
+    sample = Location(host, path if exact else path.removesuffix("/*"), query)
     page = sample.path + query
     below = page + ("&*" if query else "/*")
-    return UrlPattern(host + page, Glob(host), Glob(f"*.{host}"), Glob(page), Glob(below), sample)
+    globs = Glob(host), Glob(f"*.{host}"), Glob(page), Glob(below)
+    return UrlPattern(EXACT * exact + host + page, *globs, sample, exact)
 
 
 def parse_host(text: str) -> str:

@@ -146,7 +146,10 @@ class When(Section):
     user: f.Some[f.User] = about("The login name, such as a proxy user's.", ())
     schedule: f.Several[Period] = about("When it arrives.", ())
     host: f.Some[f.Host] = about("Web: this host or a subdomain of it.", ())
-    url: f.Several[f.Url] = about("Web: this page or one below it, as `example.org/games`.", ())
+    url: f.Several[f.Url] = about(
+        "Web: this page or one below it, as `example.org/games`. With `=` in front, only it.",
+        (),
+    )
     list: f.Some[f.ListName] = about("Web: the host or URL is on this one of `lists`.", ())
     unread: f.Switch | None = about(
         "Web: there is no text to read, as in an image, a download or an undecrypted tunnel.", None

@@ -135,11 +135,15 @@ class Quarantine:
         return raw
 
     def delete(self, reference: str) -> None:
-        idle = _named(reference) & (self._state != State.RELEASING.value)
+        """Delete a message that is still kept. One that went out cannot be taken back."""
+        kept = self._state.in_([State.HELD.value, State.INTERRUPTED.value])
         with self._database.writing() as connection:
-            if not connection.execute(delete(quarantine).where(idle)).rowcount:
+            if not connection.execute(delete(quarantine).where(_named(reference), kept)).rowcount:
                 held = self._get(connection, reference)
-                raise ConflictError(REFUSALS[State.RELEASING].format(held.reference))
+                refusal = REFUSALS[held.state if held.state is State.RELEASED else State.RELEASING]
+                raise ConflictError(
+                    f"{refusal.format(held.reference)} It is too late to delete it."
+                )
 
     def expire_some(self, days: float | None = None) -> int:
         """Delete some messages that are past their time, or older than `days`; say how many."""

@@ -21,6 +21,7 @@ NARROWER = [
     ("host: example.org", "host: a.example.org"),
     ("host: example.org", "url: example.org/games"),
     ("url: example.org/games", "url: 'www.example.org/games/*.swf'"),
+    ("url: example.org/games", "url: =example.org/games"),
     ("client: 10.0.0.0/8", "client: 10.1.0.0/16"),
     ("sender: '*@example.org'", "sender: 'news-*@example.org'"),
     ("sender: example.org", "sender: example.org, authenticated: yes"),
@@ -83,3 +84,23 @@ def test_an_allow_list_of_topics_is_warned_that_images_have_none():
 
     assert "unread: yes" in warnings_for(load(text))[0].text
     assert warnings_for(load(text + "- {when: {unread: yes}, action: allow}")) == []
+
+
+@pytest.mark.parametrize(
+    ("when", "warned"),
+    [
+        ("sender: ann@example.net", True),
+        ("sender: example.net, recipient: bo@example.org", True),
+        ("sender: example.net, dkim: pass", True),
+        ("group: partners", True),
+        ("group: partners, authenticated: yes", False),
+        ("sender: example.net, client: 192.0.2.1", False),
+        ("recipient: abuse@example.org", False),
+    ],
+)
+def test_an_allow_rule_that_a_forged_sender_can_meet_is_reported(when, warned):
+    head = "trusted_servers: mx\ngroups: {partners: {senders: example.net}}\n"
+
+    found = warnings_for(load(f"{head}rules: [{{action: allow, when: {{{when}}}}}]"))
+
+    assert ["forged From" in each.text for each in found] == [True] * warned

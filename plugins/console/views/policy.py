@@ -1,19 +1,21 @@
 """The policy editor, and "always allow"."""
 
 import difflib
+from collections.abc import Iterable
 from itertools import islice
 
-from rubricator.classifier.errors import InputError, RubricatorError
-from rubricator.plugins.console.console import Answer, Console, RefusedError
+from rubricator.classifier.errors import RubricatorError
+from rubricator.plugins.console.console import Answer, Console, RefusedError, quoted
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.policy_file import version_of
 from rubricator.plugins.console.views.log import describe, logged
 from rubricator.plugins.judge import checking
+from rubricator.plugins.judge.allowing import SCOPES, Allowance, allow
 from rubricator.plugins.judge.replay import replay
 from rubricator.plugins.store.errors import ConflictError, StoreError
-from rubricator.plugins.store.rows import Entry
-from rubricator.policies.editing import with_allow_rule
+from rubricator.plugins.wording import counted
 from rubricator.policies.errors import PolicyError, Problem
+from rubricator.policies.lint import warnings_for
 from rubricator.policies.policy import Policy
 
 #: The newest decisions that a check replays, unless it is asked for more.
@@ -23,12 +25,19 @@ MOST_REPLAYED = 100_000
 MOST_DIFF_LINES = 400
 EXAMPLES = 8
 
-SCOPES = ("everyone", "client", "user", "recipient")
+#: Times that an exception is worked out afresh because the file changed meanwhile.
+ATTEMPTS = 5
 
 
 def current(console: Console, params: Params) -> Answer:
     text = console.policy_file.read()
-    return _editor(console, text, version_of(text))
+    answer, policy = _editor(console, text, version_of(text)), console.judge.policy
+    try:
+        if text != policy.text:
+            policy = console.judge.validate(text)
+    except PolicyError as error:
+        return answer | {"problems": _located(error.problems, answer)}
+    return answer | {"warnings": _located(warnings_for(policy), answer, policy.name)}
 
 
 def check(console: Console, params: Params) -> Answer:
@@ -69,44 +78,49 @@ def save(console: Console, params: Params) -> Answer:
         console.policy_file.save(text, answer["version"])
     except ConflictError as error:
         theirs = console.policy_file.read()
+        if theirs.splitlines() == text.splitlines():
+            return _saved(answer, f"{answer['path']} has this text already.", theirs) | {
+                "changed": False
+            }
         conflict = {"version": version_of(theirs), "diff": _diff(theirs, text)}
         raise RefusedError(str(error), answer | {"conflict": conflict}) from error
     except RubricatorError as error:
         raise RefusedError(str(error), answer) from error
-    version = version_of(console.policy_file.read())
-    return {"done": f"Saved {answer['path']}. It applies within two seconds.", "version": version}
+    done = f"Saved {answer['path']}. It applies within two seconds."
+    return _saved(answer, done, console.policy_file.read())
+
+
+def _saved(answer: Answer, done: str, text: str) -> Answer:
+    if warnings := answer["warnings"]:
+        done += f" It has {counted(len(warnings), 'warning')}."
+    return {"done": done, "version": version_of(text), "warnings": warnings}
 
 
 def always_allow(console: Console, params: Params) -> Answer:
     entry = logged(console, params)
-    what, whom = _subject(entry), _audience(entry, params.choice("scope", SCOPES, "everyone"))
-    old = console.policy_file.read()
-    new = with_allow_rule(old, **what, **whom)
-    console.judge.validate(new)
-    console.policy_file.save(new, version_of(old))
-    allowed = " for ".join([*what.values(), *(whom.values() or ["everyone"])])
-    done = f"A new first rule in {console.policy_file.path} allows {allowed}."
+    scope, site = params.choice("scope", SCOPES, "everyone"), params.flag("site")
+    for attempt in range(1, ATTEMPTS + 1):
+        old = console.policy_file.read()
+        allowance = allow(console.judge, old, entry, scope, site=site)
+        if not allowance.text:
+            done = f"Nothing was added: {_named(allowance)} already allows {allowance.what}."
+            return {"done": done, "changed": False}
+        try:
+            console.policy_file.save(allowance.text, version_of(old))
+            break
+        except ConflictError:
+            if attempt == ATTEMPTS:
+                raise
+    done = f"A new rule, just above {_named(allowance)}, allows {allowance.what}."
+    if allowance.forgeable:
+        done += " The sender is not authenticated, so a forged From can meet it too."
     if entry.node != console.store.options.node_name:
-        done += f" {entry.node}, which made this decision, follows only if it reads that file."
+        done += f" {entry.node}, which made this decision, follows only if it reads this file."
     return {"done": done}
 
 
-def _subject(entry: Entry) -> dict[str, str]:
-    if entry.channel == "web" and entry.host:
-        return {"host": entry.host}
-    # Mailing lists give each message an envelope sender of its own.
-    if sender := entry.facts.get("author") or entry.sender:
-        return {"sender": sender}
-    raise InputError("This has no host or sender that a rule could name.")
-
-
-def _audience(entry: Entry, scope: str) -> dict[str, str]:
-    if scope == "everyone":
-        return {}
-    recipient = entry.recipients[0] if len(entry.recipients) == 1 else ""
-    if not (name := {"client": entry.client, "user": entry.user, "recipient": recipient}[scope]):
-        raise InputError(f"This decision has no single {scope}.")
-    return {scope: name}
+def _named(allowance: Allowance) -> str:
+    return "the default" if allowance.rule == "default" else quoted(allowance.rule)
 
 
 def _editor(console: Console, text: str, version: str) -> Answer:
@@ -116,26 +130,30 @@ def _editor(console: Console, text: str, version: str) -> Answer:
 
 def _validated(console: Console, answer: Answer) -> Policy:
     """Give the policy that the editor holds, and add to `answer` what was found."""
-    lines, path = answer["text"].splitlines(), answer["path"]
     try:
         policy = console.judge.validate(answer["text"])
     except PolicyError as error:
-        answer["problems"] = [_located(each, path, lines) for each in error.problems]
+        answer["problems"] = _located(error.problems, answer)
         raise RefusedError("The policy has mistakes. Nothing was saved.", answer) from error
     report = checking.check(policy, lambda: console.judge.model)
-    answer["warnings"] = [_located(each, path, lines) for each in report.warnings]
+    answer["warnings"] = _located(report.warnings, answer)
     answer["tests_passed"] = report.passed
     if report.failures:
-        answer["problems"] = [_located(each, path, lines) for each in report.failures]
+        answer["problems"] = _located(report.failures, answer)
         raise RefusedError("The policy fails its own tests. Nothing was saved.", answer)
     return policy
 
 
-def _located(problem: Problem, path: str, lines: list[str]) -> Answer:
+def _located(problems: Iterable[Problem], answer: Answer, name: str = "") -> list[Answer]:
     """`file` is empty for the policy itself, and otherwise names one of its lists."""
-    file = "" if problem.file == path else problem.file
-    source = lines[problem.line - 1] if not file and 0 < problem.line <= len(lines) else ""
-    return {"file": file, "line": problem.line, "problem": problem.text, "source": source}
+    lines, found = answer["text"].splitlines(), []
+    for problem in problems:
+        file = "" if problem.file in (answer["path"], name) else problem.file
+        source = lines[problem.line - 1] if not file and 0 < problem.line <= len(lines) else ""
+        found.append(
+            {"file": file, "line": problem.line, "problem": problem.text, "source": source}
+        )
+    return found
 
 
 def _diff(theirs: str, ours: str) -> list[str]:

@@ -1,14 +1,18 @@
 """Held mail."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 
-from rubricator.plugins.console.console import Answer, Console
+from rubricator.classifier.errors import RubricatorError
+from rubricator.plugins.console.console import Answer, Console, quoted
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views.log import fields_of
 from rubricator.plugins.mail.quarantine import release as releasing
 from rubricator.plugins.mail.quarantine.preview import preview
+from rubricator.plugins.store.errors import NotFoundError
 from rubricator.plugins.store.query import HELD_FIELDS
-from rubricator.plugins.store.rows import State
+from rubricator.plugins.store.rows import Held, State
 
 
 def listing(console: Console, params: Params) -> Answer:
@@ -40,11 +44,37 @@ def source(console: Console, params: Params) -> bytes:
 
 
 def release(console: Console, params: Params) -> Answer:
-    reference, again = params.text("reference"), params.flag("again")
-    return {"done": releasing.release(console.store, reference, console.runtime.mail, again=again)}
+    again = params.flag("again")
+    with _acting_on(console, params) as held:
+        went = releasing.release(console.store, held.reference, console.runtime.mail, again=again)
+    return {"done": _by_subject(held, went)}
 
 
 def delete(console: Console, params: Params) -> Answer:
-    reference = params.text("reference")
-    console.store.quarantine.delete(reference)
-    return {"done": f"{reference} is deleted."}
+    with _acting_on(console, params) as held:
+        console.store.quarantine.delete(held.reference)
+    done = f"{held.reference}, held for {', '.join(held.recipients)}, is deleted."
+    if held.state is State.INTERRUPTED:
+        done += " Its last release was cut short, so it may have been delivered."
+    return {"done": _by_subject(held, done)}
+
+
+@contextmanager
+def _acting_on(console: Console, params: Params) -> Iterator[Held]:
+    """Give the message, and name it by its subject in whatever goes wrong."""
+    try:
+        held = console.store.quarantine.get(params.text("reference"))
+    except NotFoundError:
+        if not (subject := params.text("about")):
+            raise
+        raise NotFoundError(
+            f"{quoted(subject)} has left the quarantine already, so nothing was done."
+        ) from None
+    try:
+        yield held
+    except RubricatorError as error:
+        raise type(error)(_by_subject(held, str(error))) from error
+
+
+def _by_subject(held: Held, sentence: str) -> str:
+    return sentence.replace(held.reference, f"{quoted(held.subject)} ({held.reference})", 1)

@@ -5,9 +5,11 @@ from dataclasses import asdict
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views.log import describe
+from rubricator.plugins.store.errors import NotFoundError
 
 
 def listing(console: Console, params: Params) -> Answer:
+    params.refuse_others("before", "limit")
     limit = params.limit()
     console.catch_up()
     found = console.store.reviews.newest(limit + 1, params.number("before"))
@@ -24,5 +26,11 @@ def listing(console: Console, params: Params) -> Answer:
 
 
 def close(console: Console, params: Params) -> Answer:
-    console.store.reviews.close(params.text("reference"))
-    return {"done": "The request is closed."}
+    reference = params.text("reference")
+    logged = [entry.host for entry in console.store.log.get_many([reference])]
+    site = next(iter(logged), "") or params.text("about") or reference
+    try:
+        console.store.reviews.close(reference)
+    except NotFoundError:
+        raise NotFoundError(f"No request about {site} is open: it may be closed already.") from None
+    return {"done": f"The request about {site} is closed."}

@@ -1,4 +1,5 @@
 import re
+import shutil
 import time
 
 import pytest
@@ -55,6 +56,49 @@ async def test_a_cookie_changes_nothing_without_its_own_form_key(console):
     assert console.store.quarantine.count() == 1
     assert await status("/quarantine", keys[1]) == 303
     assert console.store.quarantine.count() == 0
+
+
+async def test_a_form_outlasts_a_login_only_if_it_is_our_own(console):
+    console.store.quarantine.hold(held("a1"), b"text")
+
+    async def post(token="", **headers):
+        form = {"about": "Offer", "token": token}
+        return await console.stranger.post("/quarantine/a1/delete", data=form, headers=headers)
+
+    for headers in {"Origin": "http://example.net"}, {"Sec-Fetch-Site": "same-site"}:
+        foreign = await post(**headers)
+        assert foreign.status_code == 403 and "Offer" not in foreign.text
+    wrong = await post("a guess")
+    assert wrong.status_code == 401 and "Offer" in wrong.text and "a guess" not in wrong.text
+    assert console.store.quarantine.count() == 1
+
+    assert (await post(console.token)).status_code == 303
+    assert console.store.quarantine.count() == 0
+    assert (await console.stranger.get("/log")).status_code == 200
+
+
+async def test_logging_out_ends_copies_of_the_cookie_here_and_on_other_nodes(console):
+    async def log_in():
+        login = await console.stranger.get("/login", params={"token": console.token})
+        return {"Cookie": login.headers["Set-Cookie"].partition(";")[0]}
+
+    async def statuses(*cookies):
+        return [(await console.stranger.get("/policy", headers=c)).status_code for c in cookies]
+
+    colleagues = await log_in()
+    console.stranger.cookies.clear()
+    copies = await log_in(), await log_in()
+    assert await statuses(*copies) == [200, 200]
+
+    await console.stranger.post("/logout")
+
+    assert await statuses(*copies, colleagues) == [401, 401, 200]
+    # Another node has only the database; this one, when that is down, has only its folder.
+    shutil.rmtree(console.store.state / "console-logouts")
+    assert await statuses(*copies) == [401, 401]
+    with console.store.database.writing() as connection:
+        connection.exec_driver_sql("DELETE FROM logouts")
+    assert await statuses(*copies) == [401, 401]
 
 
 async def test_only_addresses_and_our_own_names_pass_the_host_check(console):

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from harness.browser import chromium, profile
 from harness.command import Daemon
 from harness.mail.receiver import Receiver
-from harness.programs import PATIENCE, require, wait_until
+from harness.programs import PATIENCE, wait_until
 from harness.samples import CASINO_PAGE, CASINO_TEXT, HAM, SPAM
 from harness.web.origin import SampleSite
 from rubricator.classifier.result import Evidence
@@ -29,10 +30,9 @@ rules:
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    chromium, folder = require("chromium"), tmp_path_factory.mktemp("browser")
+    folder = tmp_path_factory.mktemp("browser")
     anywhere = [f"--{name}=127.0.0.1:0" for name in ("proxy", "smtp", "console")]
     (policy := folder / "policy.yaml").write_text(POLICY)
-    expect.set_options(timeout=1000 * PATIENCE)
     with (
         SampleSite() as origin,
         Receiver() as relay,
@@ -40,8 +40,7 @@ def site(tmp_path_factory):
             "serve", *anywhere, "--state", folder, "--policy", policy, "--relay", relay.address
         ) as daemon,
         Store.open(folder) as store,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium) as browser,
+        chromium() as browser,
     ):
         link = re.search(r"Log in: (\S+)", daemon.output)[1]
         yield SimpleNamespace(
@@ -61,8 +60,7 @@ def site(tmp_path_factory):
 def page(site):
     """Logged in by the printed link. It may load nothing from elsewhere and break no CSP rule."""
     site.policy.write_text(POLICY)
-    with site.browser.new_context(base_url=site.url) as context:
-        context.set_default_timeout(1000 * PATIENCE)
+    with profile(site.browser, base_url=site.url) as context:
         page, requested, said = context.new_page(), [], []
         page.on("request", lambda request: requested.append(request.url))
         page.on("console", lambda message: said.append(message.text))
@@ -74,6 +72,39 @@ def page(site):
 
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def double_click(page, target, late):
+    """The second click falls on the same spot: at once, or when the first one's page has come."""
+    target.hover()
+    if not late:
+        return target.dblclick(delay=10)
+    with page.expect_navigation():
+        page.mouse.down()
+        page.mouse.up()
+    # However slow this machine is, the click comes within a double click's time.
+    page.evaluate("document.getAnimations().forEach(a => { a.pause(); a.currentTime = 450 })")
+    assert page.evaluate("document.getAnimations().length") == 1
+    page.mouse.down()
+    page.mouse.up()
+    return page.evaluate("document.getAnimations().forEach(a => a.finish())")
+
+
+def hold(site, word, count):
+    """Give the references, newest first."""
+    mail = [held(subject=f"{word} {number}") for number in range(count)]
+    for each in mail:
+        site.store.quarantine.hold(each, HAM)
+    return [each.reference for each in reversed(mail)]
+
+
+def states(site, references):
+    return [site.store.quarantine.get(reference).state for reference in references]
+
+
+def log_in_again(site, page):
+    page.get_by_label("Token").fill(site.link.rpartition("=")[2])
+    click(page, "Log in and continue")
 
 
 def fetch(site):
@@ -114,7 +145,7 @@ def test_a_block_is_explained_corrected_with_one_click_and_restored(site, page):
 
 def test_a_request_from_the_block_page_is_reviewed_and_the_site_allowed(site, page):
     wait_until(lambda: fetch(site).status_code == 403)
-    with site.browser.new_context(proxy={"server": site.proxy, "bypass": "<-loopback>"}) as pupil:
+    with profile(site.browser, proxy_port=site.daemon.port("proxy")) as pupil:
         blocked = pupil.new_page()
         blocked.goto(site.origin.url("/1"))
         blocked.get_by_role("textbox").fill("For my essay on probability")
@@ -141,6 +172,7 @@ def test_held_mail_is_read_released_and_deleted(site, page):
     expect(page.locator(".letter")).to_contain_text("Dear Lucky Winner")
     click(page, "Release")
     expect(page.get_by_role("status")).to_contain_text("went to first@example.org")
+    page.goto("/quarantine")
     page.get_by_text("Delete", exact=True).first.click()
     click(page, "Delete for good")
 
@@ -176,6 +208,134 @@ def test_a_text_is_tried(page):
     click(page, "Judge")
 
     expect(page.locator(".assigned").first).to_contain_text("gambling")
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_double_click_releases_one_message(site, page, late):
+    references = hold(site, f"Double{late}", 3)
+    page.goto(f"/quarantine?q=Double{late}")
+
+    double_click(page, page.get_by_role("button", name="Release").first, late)
+
+    expect(page.get_by_role("status")).to_contain_text(f"“Double{late} 2”")
+    expect(page.get_by_role("status")).to_contain_text("went to bob@example.org")
+    assert states(site, references) == ["released", "held", "held"]
+
+
+def test_a_double_click_skips_no_confirmation_and_closes_one_review(site, page):
+    references = hold(site, "Confirm", 2)
+    page.goto("/quarantine?q=Confirm")
+    page.get_by_text("Delete", exact=True).first.dblclick(delay=50)
+    expect(page.get_by_role("button", name="Delete for good").first).to_be_visible()
+    assert states(site, references) == ["held", "held"]
+
+    for name in "one", "two":
+        write(site.store, entry(reference=name, host=f"{name}.example", action="block"))
+        site.store.reviews.add(Review(reference=name))
+    page.goto("/reviews")
+    double_click(page, page.get_by_role("button", name="Close request").first, late=True)
+
+    expect(page.get_by_role("status")).to_have_text("The request about two.example is closed.")
+    site.store.reviews.close("one")
+
+
+def test_a_stale_tab_says_what_became_of_the_message(site, page):
+    released, deleted = hold(site, "Stale", 2)
+    other = page.context.new_page()
+    for tab in page, other:
+        tab.goto("/quarantine?q=Stale")
+    click(other, "Release")
+    expect(other.get_by_role("status")).to_contain_text("went to")
+
+    page.get_by_text("Delete", exact=True).first.click()
+    click(page, "Delete for good")
+    expect(page.get_by_role("status")).to_contain_text(f"“Stale 1” ({released}) has been released")
+    site.store.quarantine.delete(deleted)
+    click(page, "Release")
+
+    expect(page.get_by_role("status")).to_contain_text("“Stale 0” has left the quarantine already")
+    expect(page.get_by_label("Search")).to_have_value("Stale")
+
+
+def test_the_reader_keeps_their_place_and_an_emptied_page_leads_to_the_one_before(site, page):
+    hold(site, "Place", 61)
+    page.goto("/quarantine?q=Place&limit=30")
+    for _ in range(2):
+        page.get_by_role("link", name="Older").click()
+    click(page, "Release")
+    expect(page.get_by_role("link", name="Place 30")).to_be_visible()
+
+    page.get_by_role("link", name="Place 5 ").click()
+    click(page, "Release")
+
+    expect(page.get_by_role("status")).to_contain_text("“Place 5”")
+    for seen in page.get_by_role("status"), page.get_by_role("link", name="Place 4 "):
+        expect(seen).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Place 30")).not_to_be_in_viewport()
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_back_keeps_the_typed_policy_and_it_overwrites_no_later_edit(site, page, checked):
+    page.goto("/policy")
+    page.get_by_label("Policy").fill(POLICY + "# Mine.\n")
+    if checked:
+        click(page, "Check and replay")
+    page.get_by_role("link", name="Log", exact=True).click()
+    site.policy.write_text(POLICY + "# Theirs.\n")
+    page.go_back()
+    expect(page.get_by_label("Policy")).to_have_value(POLICY + "# Mine.\n")
+
+    click(page, "Save")
+
+    expect(page.locator(".diff")).to_contain_text("-# Theirs.")
+    assert "Theirs" in site.policy.read_text()
+
+
+def test_a_reloaded_editor_saves_and_shows_the_warnings(site, page):
+    page.goto("/policy")
+    site.policy.write_text(theirs := POLICY + "# Theirs.\n")
+    page.reload()
+    expect(page.get_by_label("Policy")).to_have_value(theirs)
+
+    page.get_by_label("Policy").fill(theirs + POLICY.splitlines(keepends=True)[-1])
+    click(page, "Save")
+
+    expect(page.get_by_role("status")).to_contain_text("Saved")
+    expect(page.get_by_text("can never match")).to_be_visible()
+
+
+@pytest.mark.parametrize("lapsed", [False, True])
+def test_a_new_or_lapsed_login_keeps_the_typed_policy(site, page, lapsed):
+    page.goto("/policy")
+    page.get_by_label("Policy").fill(mine := f"\n{POLICY}# <Mine> & é.\n")
+    page.context.clear_cookies()
+    if not lapsed:
+        page.context.new_page().goto(site.link)
+
+    click(page, "Save")
+    expect(page.get_by_text("Not done yet")).to_contain_text("Save the policy")
+    assert site.policy.read_text() == POLICY
+    log_in_again(site, page) if lapsed else click(page, "Continue")
+
+    expect(page.get_by_role("status")).to_contain_text("Saved")
+    assert site.policy.read_text() == mine
+
+
+def test_an_upload_outlasts_a_lapsed_login_and_a_second_judge(site, page):
+    page.goto("/try")
+    upload = {"name": "offer.eml", "mimeType": "message/rfc822", "buffer": SPAM}
+    page.get_by_label("Or a file").set_input_files(upload)
+    page.context.clear_cookies()
+    click(page, "Judge")
+    log_in_again(site, page)
+    page.get_by_label("Recipient").fill("cy@example.org")
+
+    click(page, "Judge")
+    expect(page.locator("dl")).to_contain_text(re.compile("offer.eml.*cy@example.org", re.S))
+
+    page.locator("textarea").fill("Something else")
+    click(page, "Judge")
+    expect(page.locator("dl")).to_contain_text("Something else")
 
 
 def test_hostile_text_stays_text_and_held_html_loads_nothing(site, page):

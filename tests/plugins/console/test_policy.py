@@ -50,6 +50,7 @@ async def test_a_save_keeps_comments_line_ends_mode_and_link_and_takes_effect(co
     [
         (TEXT.replace("[gambling]", "[gamblng]"), 5, "'gambling'"),
         (TEXT + "tests:\n  - {topics: [gambling], expect: allow}\n", 8, "allow"),
+        (TEXT.replace("[gambling]", "[gaming]"), 5, "'games'"),
         ("", 1, ""),
     ],
 )
@@ -88,19 +89,37 @@ async def test_a_check_replays_the_log_and_saves_nothing(console, policy):
     assert policy.read_bytes() == windows(TEXT)
 
 
-async def test_always_allow_can_be_for_one_user_and_keeps_an_edit_just_made(console, policy):
-    write(console.store, entry(reference="a1", action="block", host="bets.example", user="ann"))
+async def test_always_allow_keeps_an_edit_just_made_and_writes_once(console, policy):
+    page = {"url": "http://bets.example/a", "host": "bets.example", "user": "ann"}
+    write(console.store, entry(["gambling"], reference="a1", action="block", **page))
     policy.write_text(TEXT + "# just added\n")
 
-    (await console.api.post("/api/log/a1/allow", json={"scope": "user"})).raise_for_status()
+    posts = (console.api.post("/api/log/a1/allow", json={"scope": "user"}) for _ in range(3))
+    said = sorted(answer.json()["done"] for answer in await asyncio.gather(*posts))
+
+    assert said[0] == (
+        "A new rule, just above “no gambling”, allows the page bets.example/a for ann."
+    )
+    assert all(each.startswith("Nothing was added") for each in said[1:])
 
     def allowed(user):
-        verdict = console.judge.url(Context(Channel.WEB, "http://bets.example/", user=user))
+        verdict = console.judge.url(Context(Channel.WEB, page["url"], user=user))
         return verdict is not None and verdict.action == "allow"
 
     await asyncio.to_thread(wait_until, lambda: allowed("ann"))
     assert not allowed("bob")
-    assert "# just added" in policy.read_text() and "# since March" in policy.read_text()
+    text = policy.read_text()
+    assert text.count("always allow") == 1 and "# just added" in text and "# since March" in text
+
+
+async def test_a_save_gives_its_warnings_and_a_repeat_is_no_conflict(console):
+    dead = TEXT + "  - {when: {topics: [gambling], user: ann}, action: allow}\n"
+    form = {"text": dead, "version": (await console.api.get("/api/policy")).json()["version"]}
+
+    first, second = [(await console.api.post("/api/policy", json=form)).json() for _ in range(2)]
+
+    assert "can never match" in first["warnings"][0]["problem"]
+    assert "1 warning" in first["done"] and "already" in second["done"]
 
 
 async def test_always_allow_is_never_wider_than_was_asked(console, policy):

@@ -65,6 +65,16 @@ def test_a_message_on_its_way_out_is_neither_deleted_nor_expired(store):
     assert store.quarantine.expire_some(days=0) == 0
 
 
+def test_a_message_that_went_out_cannot_be_deleted(store):
+    store.quarantine.hold(held("AB1"), b"text")
+    key, *_ = store.quarantine.claim("AB1")
+    store.quarantine.settle("AB1", key, [])
+
+    with pytest.raises(ConflictError, match="released already"):
+        store.quarantine.delete("AB1")
+    assert store.quarantine.get("AB1").state is State.RELEASED
+
+
 def test_a_claim_that_was_taken_over_settles_nothing(store, monkeypatch):
     store.quarantine.hold(held("AB1"), b"text")
     with monkeypatch.context() as patch:
