@@ -7,7 +7,6 @@ topic that the rules below act on and that this case does not have.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
-from itertools import takewhile
 from typing import Any
 
 from rubricator.classifier.errors import InputError
@@ -25,7 +24,6 @@ from rubricator.policies.lint import dead_rules, is_forgeable
 from rubricator.policies.normalise import plain_address, plain_host
 from rubricator.policies.patterns import EXACT, parse_address_pattern
 from rubricator.policies.policy import Policy
-from rubricator.policies.rule import CompiledRule
 from rubricator.policies.verdict import Action, Stage, Verdict
 
 SCOPES = ("everyone", "client", "user", "recipient")
@@ -60,26 +58,25 @@ def allow(judge: Judge, text: str, entry: Entry, scope: str, *, site: bool = Fal
     name = _NAMED + what
     _require_literal(when)
 
-    now = _verdict(judge, policy, entry)
-    deciding = _rule_of(now)
-    if now.intended is Action.ALLOW and not deciding.startswith(_NAMED):
+    cause = _verdict(judge, _without_exceptions(policy), entry)
+    if cause.intended is Action.ALLOW:
         _require_no_query_rule(policy, entry)
-        return Allowance(what, "", deciding)
-    if deciding == name:
-        return Allowance(what, "", deciding)
-    for position, conditions in _candidates(policy, entry, deciding, when):
+        return Allowance(what, "", _rule_of(cause))
+    now = _verdict(judge, policy, entry)
+    for position, conditions in _candidates(policy, entry, _rule_of(cause), when):
         edited = with_allow_rule(text, position, name, conditions)
         new = judge.validate(edited)
-        if any(rule is new.rules[position] for rule, _ in dead_rules(new)):
-            if now.intended is Action.ALLOW:
-                return Allowance(what, "", deciding)
-        elif _verdict(judge, new, entry).intended is Action.ALLOW:
-            if now.intended is Action.ALLOW and any(rule.name == name for rule in policy.rules):
+        added = new.rules[position]
+        if _verdict(judge, new, entry).intended is not Action.ALLOW:
+            continue
+        if now.intended is Action.ALLOW:
+            if any(rule.name == name for rule in policy.rules):
                 return Allowance(what, "", name)
-            if failures := check(new, lambda: judge.model).failures:
-                raise InputError(f"Nothing was changed: with that exception, {failures[0].text}")
-            below = policy.rules[position].name if position < len(policy.rules) else "default"
-            return Allowance(what, edited, below, is_forgeable(new.rules[position]))
+            if any(rule is added for rule, _ in dead_rules(new)):
+                return Allowance(what, "", _rule_of(now))
+        if failures := check(new, lambda: judge.model).failures:
+            raise InputError(f"Nothing was changed: with that exception, {failures[0].text}")
+        return Allowance(what, edited, _rule_of(cause), is_forgeable(added))
     raise InputError(f"No exception would let {what} through. Edit the policy instead.")
 
 
@@ -160,9 +157,7 @@ def _candidates(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Positions and conditions, the narrowest first. Rules may share a name."""
     places = [n for n, rule in enumerate(policy.rules) if rule.name == deciding]
-    for place in reversed(places or [len(policy.rules)]):
-        # If an exception for fewer people or pages decides, this one goes below it and its like.
-        position = place + len(list(takewhile(_is_exception, policy.rules[place:])))
+    for position in reversed(places or [len(policy.rules)]):
         others = {
             topic
             for rule in policy.rules[position:]
@@ -175,8 +170,23 @@ def _candidates(
         yield position, when
 
 
-def _is_exception(rule: CompiledRule) -> bool:
-    return rule.action is Action.ALLOW and rule.name.startswith(_NAMED)
+def _without_exceptions(policy: Policy) -> Policy:
+    """An exception for one person must not hide the rule that stops the others."""
+    rules = tuple(
+        written.model_copy(update={"name": rule.name})
+        for written, rule in zip(policy.settings.rules, policy.rules, strict=True)
+        if not (rule.action is Action.ALLOW and rule.name.startswith(_NAMED))
+    )
+    settings = policy.settings.model_copy(update={"rules": rules})
+    return Policy(
+        settings,
+        policy.lists,
+        policy.never_decrypt,
+        tree=policy.tree,
+        text=policy.text,
+        name=policy.name,
+        path=policy.path,
+    )
 
 
 def _verdict(judge: Judge, policy: Policy, entry: Entry) -> Verdict:

@@ -83,6 +83,15 @@ def test_a_wider_exception_is_added_but_not_an_equal_or_narrower_one(judge):
     assert warnings_for(load(whole)) == []
 
 
+def test_an_exception_at_the_top_does_not_draw_the_next_one_up(judge):
+    top = "rules:\n  - {name: always allow it for ann, when: {user: ann}, action: allow}\n"
+
+    text = allow(judge, TEXT.replace("rules:\n", top), page(user="ann"), "everyone").text
+
+    assert allows(text, web(page().url, user="bob"), "gambling")
+    assert not allows(text, web(page().url, user="eve"), "gambling")
+
+
 @pytest.mark.parametrize("text", ["default: block\n", "shadow: yes\n" + TEXT])
 def test_the_default_and_shadow_mode_get_exceptions_too(judge, text):
     edited = allow(judge, text, page(), "everyone").text
