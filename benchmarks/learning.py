@@ -16,7 +16,9 @@ from typing import NamedTuple
 from benchmarks.support.data import load_mail
 from benchmarks.support.table import print_table
 from rubricator.classifier.corrections.background import Background
-from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
+from rubricator.classifier.corrections.correction import CorrectedTopic, CorrectionScope
+from rubricator.classifier.corrections.corrections import Corrections
+from rubricator.classifier.corrections.origins import origin_of
 from rubricator.classifier.corrections.sketch import sketch_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.folder import SHIPPED
@@ -45,7 +47,13 @@ class Trial:
 
     def corrected(self, cases: Iterable[Case]) -> Corrections:
         corrected = [
-            CorrectedTopic(Kind.MAIL, sketch_of(case.document), *said)
+            CorrectedTopic(
+                Kind.MAIL,
+                sketch_of(case.document),
+                *said,
+                CorrectionScope.MESSAGE,
+                origin_of(case.document),
+            )
             for case in cases
             for said in (SPAM if case.spam else HAM).items()
         ]
@@ -70,12 +78,15 @@ class Trial:
         return mended
 
     def near_copy(self, case: Case, chance: random.Random) -> Case:
-        """One word in twenty is replaced by a made-up one."""
+        """One word in twenty is replaced by a made-up one. Spam also gets a new sender."""
 
         def vary(word: re.Match[str]) -> str:
             return "".join(chance.sample("abcdefghij", 6)) if chance.random() < 0.05 else word[0]
 
         document = replace(case.document, text=re.sub(r"\w+", vary, case.document.text))
+        if case.spam and document.mail:
+            sender = f"{chance.getrandbits(24):x}@{chance.getrandbits(24):x}.example"
+            document = replace(document, mail=replace(document.mail, sender_address=sender))
         return case._replace(document=document, result=self.model.classify(document))
 
 

@@ -17,14 +17,14 @@ import yaml
 from benchmarks.support.data import load_mail, load_pages
 from benchmarks.support.table import print_table
 from harness.command import run
-from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
-from rubricator.classifier.corrections.sketch import sketch_of
+from rubricator.classifier.corrections.corrections import Corrections
 from rubricator.classifier.document import Document
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Result
 from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.learning import Statement, correct_document, corrected_topic
 from rubricator.plugins.judge.reloading import watching
 from rubricator.plugins.store import Store
 from rubricator.policies.context import Channel, Context
@@ -175,8 +175,9 @@ def main() -> None:
             rows += overheads(judge, pages, raw[::5])
             corrected = [(each, model.classify(each)) for each in pages[::2] + mail[1::10]]
             corrections = Corrections(
-                CorrectedTopic(each.kind, sketch_of(each), "spam", "spam" in result.topics)
+                corrected_topic(row)
                 for each, result in corrected
+                for row in correct_document(each, Statement({"spam": "spam" in result.topics}), "")
             )
             judge.adopt(corrections=corrections)
             rows += [

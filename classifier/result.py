@@ -1,7 +1,7 @@
 """What the classifier says of a document."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 THREATS = ("spam", "phishing")
 
@@ -21,6 +21,15 @@ class Sketch:
     fingerprint: bytes
 
 
+class Amendment(NamedTuple):
+    """What users' corrections did to one topic of a result."""
+
+    topic: str
+    present: bool
+    #: The correction that settled it; 0 if many together moved its score over the cut.
+    number: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     #: The calibrated probability of every topic of the model.
@@ -31,6 +40,7 @@ class Result:
     link_topics: dict[str, int] = field(default_factory=dict)
     link_count: int = 0
     partial: bool = False
+    amendments: tuple[Amendment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rubricator.classifier.result import THREATS, Result, Sketch
+from rubricator.classifier.result import THREATS, Amendment, Result, Sketch
 
 
 class Action(StrEnum):
@@ -58,6 +58,8 @@ class Verdict:
     result: Result | None = None
     #: The document's sketch, if corrections needed one. The log need not make it again.
     sketch: Sketch | None = None
+    #: The lists that decided. The judge fills it in for what it logs or examines.
+    lists: tuple[str, ...] = ()
     #: How the site or sender kept the document from being read; empty if they did not.
     unreadable: str = ""
 
@@ -87,6 +89,10 @@ class Verdict:
     @property
     def scores(self) -> dict[str, float]:
         return self.result.scores if self.result else {}
+
+    @property
+    def amendments(self) -> tuple[Amendment, ...]:
+        return self.result.amendments if self.result else ()
 
     @property
     def spam(self) -> bool:

@@ -1,30 +1,32 @@
-"""Administrators' corrections, laid over any model's results.
+"""Users' corrections, laid over any model's results.
 
-They act in three ways, from the broadest to the narrowest, and the narrower has the last word:
-together they shift the scores of similar documents (see `shifts`); that of a URL settles the topic
-for all that lies at or below it; that of a page or message settles it for its near copies.
+They act from the broadest to the narrowest, and the narrower has the last word: many together
+shift the scores of similar documents (see `shifts`); one settles its topic for a site, a section
+or a sender; for near copies that it reaches (see `reach`); for a page; and for one recipient.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled
 from rubricator.classifier.corrections.background import Background, shipped_background
+from rubricator.classifier.corrections.correction import Arrival, CorrectedTopic, CorrectionScope
+from rubricator.classifier.corrections.reach import Candidate, voice_of
 from rubricator.classifier.corrections.shifts import TopicShifts, cosine, inverse_lengths
 from rubricator.classifier.corrections.sketch import (
+    DOMAIN,
     MIN_HASHES,
-    PLACE_BYTES,
     places_of,
     sketch_of,
     unpack,
 )
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.result import Result, Sketch
+from rubricator.classifier.result import Amendment, Result, Sketch
 
 #: The cosine of near copies' vectors: about the share of their distinct words that is common.
 NEAR_COPY = 0.8
@@ -33,19 +35,10 @@ _EQUAL_HASHES = 9
 #: Scores are held this far from 0 and 1, or no shift could move them.
 _LEAST_DOUBT = 1e-6
 
+_UNKNOWN = Arrival()
 
-@dataclass(frozen=True, slots=True)
-class CorrectedTopic:
-    """That a document has a topic, or has it not."""
-
-    kind: Kind
-    sketch: Sketch
-    topic: str
-    present: bool
-
-
-#: Topic -> whether the document is on that topic.
-TopicLabels = Mapping[str, bool]
+#: The correction that has the last word on each topic.
+Settled = dict[str, CorrectedTopic]
 
 
 class Corrections:
@@ -56,73 +49,129 @@ class Corrections:
     ) -> None:
         """`items` come oldest first; of two that disagree, the later holds."""
         self.items = tuple(items)
-        corrected: dict[Kind, dict[Sketch, TopicLabels]] = defaultdict(dict)
+        self._pages: dict[bytes, Settled] = defaultdict(dict)
+        self._sections: dict[bytes, Settled] = defaultdict(dict)
+        documents: dict[tuple[Kind, str], list[CorrectedTopic]] = defaultdict(list)
         for item in self.items:
-            labels = corrected[item.kind].pop(item.sketch, {})
-            corrected[item.kind][item.sketch] = {**labels, item.topic: item.present}
-        urls = corrected.pop(Kind.URL, {})
-        self._places = {url.fingerprint[-PLACE_BYTES:]: labels for url, labels in urls.items()}
-        self._memories = {
-            kind: _Memory(documents, (background or shipped_background())[kind])
-            for kind, documents in corrected.items()
-        }
+            for place in item.places:
+                places = self._pages if item.scope is CorrectionScope.PAGE else self._sections
+                places[place][item.topic] = item
+            if item.kind is not Kind.URL:
+                documents[item.kind, item.recipient].append(item)
+        self._shared: dict[Kind, _Memory] = {}
+        #: By recipient.
+        self.personal: dict[str, _Memory] = {}
+        for (kind, recipient), some in documents.items():
+            if recipient:
+                self.personal[recipient] = _Memory(some, None)
+            else:
+                self._shared[kind] = _Memory(some, (background or shipped_background())[kind])
 
     def apply(
-        self, document: Document, result: Result, cuts: Mapping[str, float]
+        self,
+        document: Document,
+        result: Result,
+        cuts: Mapping[str, float],
+        arrival: Arrival = _UNKNOWN,
     ) -> tuple[Result, Sketch | None]:
         """The corrected result, and the document's sketch if one had to be made.
 
         `cuts` has the score from which the model assigns each topic to such a document.
         """
-        labels: dict[str, bool] = {}
-        if self._places and document.url:
-            for place in places_of(document.url):
-                labels.update(self._places.get(place, ()))
+        settled: Settled = {}
+        of_page: Settled = {}
+        if document.url and (self._pages or self._sections):
+            settled, of_page = self._at(document.url)
         sketch = None
         shifts: dict[str, float] = {}
-        if memory := self._memories.get(document.kind):
+        memory = self._shared.get(document.kind)
+        if memory or (arrival.recipients and document.mail):
             sketch = sketch_of(document)
-            copied, shifts = memory.recall(sketch)
-            labels |= copied
-        return _amended(result, shifts, labels, cuts), sketch
+            candidate = Candidate(document, sketch, arrival)
+            if memory:
+                recalled, shifts = memory.recall(sketch, candidate)
+                settled |= recalled
+            if arrival.recipients and document.mail:
+                settled |= self._common_to(arrival.recipients, sketch, candidate)
+        return _amended(result, shifts, settled | of_page, cuts), sketch
+
+    def _at(self, url: str) -> tuple[Settled, Settled]:
+        """What holds for the sections that a URL lies in, and for that very page."""
+        places = places_of(url)
+        steps: Iterable[bytes] = places
+        if "xn--" in url.lower() or not url.isascii():
+            steps = chain.from_iterable(zip(places_of(url, punycode=True), places, strict=True))
+        above: Settled = {}
+        for place in steps:
+            above.update(self._sections.get(place, ()))
+        return above, self._pages.get(places[-1], {})
+
+    def _common_to(
+        self, recipients: Sequence[Sequence[str]], sketch: Sketch, candidate: Candidate
+    ) -> Settled:
+        """One verdict may serve several recipients. Then only what all of them said counts."""
+        common: Settled | None = None
+        for names in recipients:
+            own: Settled = {}
+            for name in filter(self.personal.__contains__, names):
+                own |= self.personal[name].recall(sketch, candidate)[0]
+            common = {
+                topic: item
+                for topic, item in (own if common is None else common).items()
+                if topic in own and own[topic].present == item.present
+            }
+            if not common:
+                break
+        return common or {}
 
 
 class _Memory:
-    """The corrected documents of one kind."""
+    """Corrected documents of one kind. Without a background they shift no scores."""
 
-    def __init__(self, documents: Mapping[Sketch, TopicLabels], background: Background) -> None:
-        self._sketches, self._labels = list(documents), list(documents.values())
-        self._vectors = unpack(b"".join(sketch.vector for sketch in documents))
+    def __init__(self, items: Iterable[CorrectedTopic], background: Background | None) -> None:
+        documents: dict[tuple[str, Sketch], Settled] = {}
+        self._senders: dict[str, Settled] = defaultdict(dict)
+        for item in items:
+            key = item.origin, item.sketch
+            documents[key] = {**documents.pop(key, {}), item.topic: item}
+            if item.scope is CorrectionScope.SENDER:
+                self._senders[item.origin][item.topic] = item
+        self._said = list(documents.values())
+        self._vectors = unpack(b"".join(sketch.vector for _, sketch in documents))
         self._scales = inverse_lengths(self._vectors)
-        self._fingerprints = _numbers(b"".join(sketch.fingerprint for sketch in documents)).reshape(
-            len(documents), -1
+        hashes = b"".join(sketch.fingerprint[: DOMAIN.stop] for _, sketch in documents)
+        self._fingerprints = _numbers(hashes).reshape(len(documents), -1)
+        self._topic_shifts = background and TopicShifts(
+            self._vectors,
+            [{topic: item.present for topic, item in said.items()} for said in self._said],
+            [voice_of(next(iter(said.values()))) for said in self._said],
+            background,
         )
-        self._topic_shifts = TopicShifts(self._vectors, self._labels, background)
 
-    def recall(self, sketch: Sketch) -> tuple[TopicLabels, dict[str, float]]:
-        """What near copies were said to be, and the shift of each topic's log-odds."""
+    def recall(self, sketch: Sketch, candidate: Candidate) -> tuple[Settled, dict[str, float]]:
+        """The corrections that reach a document, and the shift of each topic's log-odds."""
         vector = unpack(sketch.vector)[0]
-        shifts = self._topic_shifts.shifts(vector)
-        copies = _near_copies(
-            self._fingerprints, self._vectors, self._scales, _numbers(sketch.fingerprint), vector
-        )
-        labels: dict[str, bool] = {}
-        for number in copies.tolist():
-            said = self._labels[number]
-            if said.get("phishing") is False and _origin(self._sketches[number]) != _origin(sketch):
-                # The same words from somewhere else are just what phishing looks like.
-                said = {topic: present for topic, present in said.items() if topic != "phishing"}
-                shifts.pop("phishing", None)
-            labels |= said
-        return labels, shifts
+        shifts = self._topic_shifts.shifts(vector) if self._topic_shifts else {}
+        hashes = _numbers(sketch.fingerprint[: DOMAIN.stop])
+        copies = _near_copies(self._fingerprints, self._vectors, self._scales, hashes, vector)
+        nearest_first = [self._said[number] for number in copies.tolist()[::-1]]
+        if self._senders:
+            nearest_first.append(self._senders.get(candidate.origin, {}))
+        settled: Settled = {}
+        for said in nearest_first:
+            for topic, item in said.items():
+                if topic in settled:
+                    continue
+                if candidate.is_reached_by(item):
+                    settled[topic] = item
+                elif not item.present and shifts.get(topic, 0) < 0:
+                    # An imitation of what was cleared must not gain by the likeness.
+                    del shifts[topic]
+        return settled, shifts
 
 
 def _numbers(fingerprints: bytes) -> NDArray[np.uint16]:
     return np.frombuffer(fingerprints, "<u2")
-
-
-def _origin(sketch: Sketch) -> bytes:
-    return sketch.fingerprint[2 * MIN_HASHES :]
 
 
 @compiled
@@ -147,22 +196,26 @@ def _near_copies(
 
 
 def _amended(
-    result: Result, shifts: Mapping[str, float], labels: TopicLabels, cuts: Mapping[str, float]
+    result: Result, shifts: Mapping[str, float], settled: Settled, cuts: Mapping[str, float]
 ) -> Result:
     """Topics that the model does not know are passed over."""
-    if not shifts and not labels:
+    if not shifts and not settled:
         return result
     scores, assigned = dict(result.scores), set(result.topics)
+    amendments: dict[str, Amendment] = {}
     for topic, shift in shifts.items():
         if topic in scores:
             score = min(max(scores[topic], _LEAST_DOUBT), 1 - _LEAST_DOUBT)
             odds = score / (1 - score) * math.exp(min(shift, 50.0))
             scores[topic] = odds / (1 + odds)
-            if (shift > 0) == (scores[topic] >= cuts[topic]):
-                (assigned.add if shift > 0 else assigned.discard)(topic)
-    for topic, present in labels.items():
+            if (shift > 0) == (scores[topic] >= cuts[topic]) != (topic in assigned):
+                amendments[topic] = Amendment(topic, shift > 0)
+    for topic, item in settled.items():
         if topic in scores:
-            scores[topic] = float(present)
-            (assigned.add if present else assigned.discard)(topic)
+            scores[topic] = float(item.present)
+            amendments[topic] = Amendment(topic, item.present, item.number)
+    for topic, present, _ in amendments.values():
+        (assigned.add if present else assigned.discard)(topic)
     topics = tuple(sorted(assigned, key=lambda topic: (-scores[topic], topic)))
-    return Result(scores, topics, result.link_topics, result.link_count, result.partial)
+    links = result.link_topics, result.link_count
+    return Result(scores, topics, *links, result.partial, tuple(amendments.values()))

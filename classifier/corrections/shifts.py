@@ -6,11 +6,15 @@ et al., ICML 2008): f should reach a margin at each corrected document, and stay
 ordinary documents of the background. Without the background, a run of corrections that all say
 "spam" would teach that any common word is a sign of spam.
 
+No one origin may teach anything about others. Corrections are fitted only if those that say the
+same come from many origins, and the origin that adds most to a document's f is left out of it.
+
 The model's own scores play no part, so the fit holds when the model is replaced.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +25,7 @@ from rubricator.classifier.corrections.background import Background
 
 #: Only this many of the newest documents are fitted, which bounds time and memory.
 MOST_FITTED = 1000
+FEWEST_ORIGINS = 8
 
 #: In log-odds. The margin reaches half of this when a topic has `_HALF_TRUST` corrections.
 _MARGIN = 35.0
@@ -43,26 +48,49 @@ SketchVectors = NDArray[np.int8]
 
 class TopicShifts:
     def __init__(
-        self, vectors: SketchVectors, labels: Sequence[Mapping[str, bool]], background: Background
+        self,
+        vectors: SketchVectors,
+        labels: Sequence[Mapping[str, bool]],
+        origins: Sequence[Hashable],
+        background: Background,
     ) -> None:
-        labels = labels[-MOST_FITTED:]
+        labels, origins = labels[-MOST_FITTED:], origins[-MOST_FITTED:]
+        self._widespread = _widespread(labels, origins)
+        self._topics = sorted({topic for topic, _ in self._widespread})
+        if not self._topics:
+            return
         points = np.vstack([vectors[-MOST_FITTED:], background.vectors])
         scales = inverse_lengths(points)
         kernel = _kernel(points, scales)
-        self._topics = sorted({topic for said in labels for topic in said})
         weights = np.array([_weights(kernel, topic, labels, background) for topic in self._topics])
         kept = np.abs(weights).max(axis=0) >= _LEAST_WEIGHT
         self._points, self._scales = points[kept], scales[kept]
         self._weights = np.ascontiguousarray(weights[:, kept])
+        numbers = {origin: number for number, origin in enumerate(origins)}
+        self._origins = np.array([numbers[each] for each in origins], np.int64)[kept[: len(labels)]]
 
     def shifts(self, vector: SketchVectors) -> dict[str, float]:
         """Only of the topics that shift at all."""
-        values = _evaluate(self._points, self._scales, self._weights, vector).tolist()
+        if not self._topics:
+            return {}
+        values = _evaluate(self._points, self._scales, self._weights, self._origins, vector)
         return {
             topic: value - math.copysign(_NOISE, value)
-            for topic, value in zip(self._topics, values, strict=True)
-            if abs(value) > _NOISE
+            for topic, value in zip(self._topics, values.tolist(), strict=True)
+            if abs(value) > _NOISE and (topic, value > 0) in self._widespread
         }
+
+
+def _widespread(
+    labels: Sequence[Mapping[str, bool]], origins: Sequence[Hashable]
+) -> set[tuple[str, bool]]:
+    voices = {
+        (label, origin)
+        for said, origin in zip(labels, origins, strict=True)
+        for label in said.items()
+    }
+    counts = Counter(label for label, _ in voices)
+    return {label for label, count in counts.items() if count >= FEWEST_ORIGINS}
 
 
 def _weights(
@@ -142,13 +170,23 @@ def _fit(
 
 @compiled
 def _evaluate(
-    points: SketchVectors, scales: Floats, weights: Floats, vector: SketchVectors
+    points: SketchVectors,
+    scales: Floats,
+    weights: Floats,
+    origins: NDArray[np.int64],
+    vector: SketchVectors,
 ) -> Floats:
+    """`origins` numbers those of the corrections, which come first among the points."""
     likeness = _likeness(points, scales, vector, inverse_lengths(vector.reshape(1, -1))[0])
     shifts = np.zeros(len(weights), np.float32)
     for topic in range(len(weights)):
         total = np.float32(0)
         for row in range(len(points)):
             total += weights[topic, row] * likeness[row]
-        shifts[topic] = total
+        if abs(total) > _NOISE:
+            sign = np.sign(total)
+            shares = np.zeros(MOST_FITTED, np.float32)
+            for row in range(len(origins)):
+                shares[origins[row]] += sign * weights[topic, row] * likeness[row]
+            shifts[topic] = sign * max(abs(total) - shares.max(), np.float32(0))
     return shifts

@@ -1,18 +1,23 @@
 """Sketches: what the log and the corrections keep of a document in place of its text.
 
 This is a stored format. It shares no code with the model's features, so that no change to those
-can spoil the corrections that users have made, and nothing here may change its output.
+can spoil the corrections that users have made. Parts may be added at the end, but none may change.
 
 Of a page or a message:
     vector       512 signed half-bytes. Each distinct word adds 1 to, or takes 1 from, one of them.
-    fingerprint  30 min-hashes of the words, of 16 bits; then 32 bits for the sender's domain or
-                 the page's host.
+    fingerprint  30 min-hashes of the words, of 16 bits
+                 DOMAIN  a hash of the sender's domain or the page's host. Database 1 ends here
+                 TITLE   a hash of the title
+                 TRACE   a count of the text's first words, then 4 bits of each, in order
+                 LEADS   a hash of each place outside its own domain that a message leads to
+                 PLACES  for a page, in their stead: the fingerprint of its bare URL
 Of a bare URL:
     vector       empty
     fingerprint  8 bytes for the site, 8 for each folder down to the page, 8 for any query string
 """
 
 import zlib
+from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import unquote
 
@@ -20,18 +25,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rubricator.classifier.compiled import compiled
+from rubricator.classifier.corrections.origins import host_name, leads_of
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.reading.urls import parse_url, unicode_host
+from rubricator.classifier.reading.urls import host_in, parse_url
 from rubricator.classifier.result import Sketch
 
 DIMENSIONS = 512
 MIN_HASHES = 30
 PLACE_BYTES = 8
+TRACE_WORDS = 192
+LEAD_BYTES = 6
+
+DOMAIN = slice(2 * MIN_HASHES, 2 * MIN_HASHES + 4)
+TITLE = slice(DOMAIN.stop, DOMAIN.stop + 2)
+TRACE = slice(TITLE.stop, TITLE.stop + 1 + TRACE_WORDS // 2)
+LEADS = PLACES = slice(TRACE.stop, None)
 
 _TEXT_CHARACTERS = {Kind.PAGE: 2048, Kind.MAIL: 4096}
 _TITLE_CHARACTERS = 256
 _LINKS, _LINK_CHARACTERS = 8, 40
 _FOLDERS = 6
+_TRACE_CHARACTERS = 1536
+#: More than these are hashed together, as one.
+_MOST_LEADS = 48
 
 _SEEN_BITS = 1 << 15
 #: Odd multipliers, one for each min-hash and two to fill the vector registers.
@@ -41,39 +57,60 @@ _SCRAMBLERS = np.array([(n + 1) ** 5 * 0x9E3779B1 % 2**32 | 1 for n in range(32)
 def sketch_of(document: Document) -> Sketch:
     if document.kind is Kind.URL:
         return Sketch(b"", b"".join(places_of(document.url)))
-    parts = [document.title[:_TITLE_CHARACTERS], document.text[: _TEXT_CHARACTERS[document.kind]]]
+    title, text = (
+        document.title[:_TITLE_CHARACTERS],
+        document.text[: _TEXT_CHARACTERS[document.kind]],
+    )
+    parts, last = [title, text], b""
     if mail := document.mail:
-        origin = mail.sender_address.rpartition("@")[2].lower()
-        parts += [mail.sender_name[:_TITLE_CHARACTERS], origin[:_TITLE_CHARACTERS]]
+        domain = mail.sender_address.rpartition("@")[2].lower()
+        parts += [mail.sender_name[:_TITLE_CHARACTERS], domain[:_TITLE_CHARACTERS]]
         parts += [name[:_LINK_CHARACTERS] for name in document.links[:_LINKS]]
         parts += [name[:_LINK_CHARACTERS] for name in mail.attachments[:_LINKS]]
+        last = _hashed_leads(leads_of(document))
     else:
-        origin = _split(document.url)[0]
+        domain = host_name(host_in(document.url))
         parts.append(document.description[:_TITLE_CHARACTERS])
+        if document.url:
+            last = b"".join(places_of(document.url))
     packed = _sketch(_encoded(" ".join(parts))).tobytes()
+    trace = _trace(_encoded(text[:_TRACE_CHARACTERS])).tobytes()
     half = DIMENSIONS // 2
-    return Sketch(packed[:half], packed[half:] + zlib.crc32(_encoded(origin)).to_bytes(4, "little"))
+    fingerprint = (packed[half:], name_hash(domain), name_hash(title.lower())[:2], trace, last)
+    return Sketch(packed[:half], b"".join(fingerprint))
 
 
-def places_of(url: str) -> list[bytes]:
-    """A hash of the URL's site, of each folder in it, and last of the URL as a whole."""
-    host, path, query = _split(url)
-    steps = [host, *filter(None, unquote(path).split("/", _FOLDERS + 1))]
-    if len(query) > 1:
+def name_hash(name: str) -> bytes:
+    return zlib.crc32(_encoded(name)).to_bytes(4, "little")
+
+
+def _hashed_leads(leads: set[str]) -> bytes:
+    names = sorted(leads) if len(leads) <= _MOST_LEADS else [" ".join(sorted(leads))]
+    return b"".join(map(_lead_hash, names))
+
+
+@lru_cache(maxsize=4096)
+def _lead_hash(name: str) -> bytes:
+    # A forger could pick a host name that has the same CRC as another.
+    return blake2b(_encoded(name), digest_size=LEAD_BYTES).digest()
+
+
+def places_of(url: str, *, punycode: bool = False) -> list[bytes]:
+    """A hash of the URL's host, of each folder in it, and last of the URL as a whole.
+
+    Database 1 has hosts as they were written, so some are found only with `punycode`.
+    """
+    parts = parse_url(url.lower())
+    host = parts.host.removeprefix("www.").rstrip(".") if punycode else host_name(parts.host)
+    steps = [host, *filter(None, unquote(parts.path).split("/", _FOLDERS + 1))]
+    if len(parts.query) > 1:
         # Enough to tell two pages apart, and too little to find a query string by trying.
-        steps.append(f"?{zlib.crc32(_encoded(query)) & 0xFFFF}")
+        steps.append(f"?{zlib.crc32(_encoded(parts.query.lower())) & 0xFFFF}")
     digest, places = blake2b(digest_size=PLACE_BYTES), []
     for step in steps:
         digest.update(_encoded(step + "/"))
         places.append(digest.digest())
     return places
-
-
-def _split(url: str) -> tuple[str, str, str]:
-    parts = parse_url(url.lower())
-    # In Unicode, as the proxy and people write it.
-    host = unicode_host(parts.host).removeprefix("www.").rstrip(".")
-    return host, parts.path, parts.query.lower()
 
 
 def _encoded(text: str) -> bytes:
@@ -116,6 +153,17 @@ def _sketch(text: bytes) -> NDArray[np.uint8]:
         packed[half + 2 * number] = least[number] & 255
         packed[half + 2 * number + 1] = least[number] >> 8 & 255
     return packed
+
+
+@compiled
+def _trace(text: bytes) -> NDArray[np.uint8]:
+    words = _words(text)[:TRACE_WORDS]
+    trace = np.zeros(1 + TRACE_WORDS // 2, np.uint8)
+    trace[0] = len(words)
+    for place in range(len(words)):
+        half_byte = np.int64(words[place] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(60))
+        trace[1 + place // 2] |= half_byte << 4 * (place & 1)
+    return trace
 
 
 @compiled

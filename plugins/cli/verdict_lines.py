@@ -34,6 +34,10 @@ def as_json(
         line["unreadable"] = verdict.unreadable
     if evidence is not None:
         line["links"] = verdict.result.link_topics if verdict.result else {}
+        if verdict.lists:
+            line["lists"] = verdict.lists
+        if verdict.amendments:
+            line["amendments"] = [each._asdict() for each in verdict.amendments]
         line["evidence"] = {
             topic: [{"kind": e.kind, "text": e.text, "weight": e.weight} for e in found]
             for topic, found in evidence.items()
@@ -83,6 +87,11 @@ def _explanation(verdict: Verdict, evidence: dict[str, list[Evidence]]) -> list[
         lines = [f"  Decided by the policy's {'on_error' if verdict.unscanned else 'default'}."]
     if verdict.unreadable:
         lines.append(f"  It was made unreadable, which counts against it: {verdict.unreadable}.")
+    if verdict.lists:
+        lines.append(f"  It is on the list {', '.join(verdict.lists)}.")
+    for topic, present, number in verdict.amendments:
+        who = f"Correction {number} says" if number else "Many corrections of similar documents say"
+        lines.append(f"  {who} that it is {'' if present else 'not '}{topic}.")
     for topic, found in evidence.items():
         lines.append(f"  {_scored(topic, verdict)}")
         lines += [f"    {e.weight:+6.2f}  {e.kind:<7}  {e.text}" for e in found]

@@ -44,6 +44,7 @@ ROUTES = [
     Route("GET", "/quarantine/{reference}/source", quarantine.source),
     Route("POST", "/quarantine/{reference}/release", quarantine.release, verb="Release"),
     Route("POST", "/quarantine/{reference}/delete", quarantine.delete, verb="Delete"),
+    Route("POST", "/quarantine/{reference}/correct", corrections.correct_held, verb="Correct"),
     Route("GET", "/reviews", reviews.listing, "reviews", rows="reviews"),
     Route("POST", "/reviews/{reference}/close", reviews.close, verb="Close the request"),
     Route("GET", "/try", trial.form, "try"),

@@ -40,7 +40,7 @@ def decide(
     if stage is Stage.ERROR:
         result = None
     elif result or stage in _READ or any(map(policy.asks_model, scopes)):
-        result, sketch = snapshot.classify(document, result)
+        result, sketch = snapshot.classify(document, result, context)
         if document.unreadable and document.kind is Kind.MAIL:
             # No mail program writes a message that exhausts the reader.
             result = with_topics(result, ("spam",))

@@ -17,6 +17,10 @@ def entry_of(
     facts: dict[str, Any] = {"topics": verdict.topics}
     if not context.sender_known:
         facts["sender_known"] = False
+    if verdict.lists:
+        facts["lists"] = verdict.lists
+    if verdict.amendments:
+        facts["amendments"] = verdict.amendments
     if context.author:
         facts["author"] = context.author
     if document.mail and document.mail.sender_name:

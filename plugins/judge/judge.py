@@ -19,6 +19,7 @@ from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Evidence, Result
+from rubricator.plugins.judge.causes import deciding_lists
 from rubricator.plugins.judge.deciding import bare_url, decide
 from rubricator.plugins.judge.entries import entry_of
 from rubricator.plugins.judge.learning import stored_corrections
@@ -159,7 +160,7 @@ class Judge:
         except Exception:
             logger.exception("could not classify a message, so on_error decides")
         stage, rulings = Stage.CONTENT if result else Stage.ERROR, []
-        for theirs in snapshot.policy.audiences(context) if apart else [context]:
+        for theirs in snapshot.audiences(document, context, result) if apart else [context]:
             try:
                 verdict = self._issue(
                     decide(snapshot, document, theirs, stage, result), theirs, document, log
@@ -189,7 +190,9 @@ class Judge:
         try:
             context = with_headers(snapshot.policy, context, document, raw)
             result = result or snapshot.model.classify(document)
-            return decide(snapshot, document, context, result=result)
+            verdict = decide(snapshot, document, context, result=result)
+            verdict.lists = deciding_lists(snapshot.policy, verdict, context, document)
+            return verdict
         except Exception as error:
             return self.failed(context, error, log=False)
 
@@ -206,6 +209,7 @@ class Judge:
         if self.store is None:
             return
         document = document or bare_url(context)
+        verdict.lists = deciding_lists(self.policy, verdict, context, document)
         evidence: dict[str, list[Evidence]] = {}
         if verdict.result:
             try:

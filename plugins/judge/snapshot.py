@@ -3,12 +3,18 @@
 This module imports no compiled code, so that a policy can be checked without waiting for it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from rubricator.classifier.corrections.correction import Arrival
+from rubricator.classifier.corrections.origins import mailbox_of
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.result import Result, Sketch
+from rubricator.policies.authentication import vouches_for
+from rubricator.policies.context import Context
+from rubricator.policies.normalise import plain_address
 from rubricator.policies.policy import Policy
 
 if TYPE_CHECKING:
@@ -17,6 +23,7 @@ if TYPE_CHECKING:
 
 #: A URL is asked about before its response and again if that is not text.
 _REMEMBERED_URLS = 256
+_UNKNOWN = Arrival()
 
 
 class Snapshot:
@@ -37,7 +44,7 @@ class Snapshot:
         return self._load_model()
 
     def classify(
-        self, document: Document, ready: Result | None = None
+        self, document: Document, ready: Result | None = None, context: Context | None = None
     ) -> tuple[Result, Sketch | None]:
         """The model's result, or a `ready` one, with corrections and lists laid over it."""
         result, sketch = ready, None
@@ -45,5 +52,48 @@ class Snapshot:
             bare = document.kind is Kind.URL
             result = self._of_url(document.url) if bare else self.model.classify(document)
         if self.corrections and self.corrections.items:
-            result, sketch = self.corrections.apply(document, result, self._cuts(document.kind))
+            arrival = self._arrival(context) if context and document.mail else _UNKNOWN
+            cuts = self._cuts(document.kind)
+            result, sketch = self.corrections.apply(document, result, cuts, arrival)
         return self.policy.count_listed_links(result, document.links), sketch
+
+    def audiences(
+        self, document: Document, context: Context, result: Result | None
+    ) -> list[Context]:
+        """The policy's audiences, split where some have corrected this message for themselves."""
+        audiences = self.policy.audiences(context)
+        if not (result and any(map(self._correcting_names, context.recipients))):
+            return audiences
+
+        @cache
+        def amendments(name: str) -> Hashable:
+            alone = replace(context, recipients=(name,))
+            return self.classify(document, result, alone)[0].amendments
+
+        found: dict[Hashable, list[str]] = {}
+        for number, audience in enumerate(audiences):
+            for name in audience.recipients:
+                key = number, amendments(name if self._correcting_names(name) else "")
+                found.setdefault(key, []).append(name)
+        return [replace(context, recipients=tuple(names)) for names in found.values()]
+
+    def _correcting_names(self, recipient: str) -> tuple[str, ...]:
+        """The names under which a recipient has corrections of their own, the most exact last."""
+        if not (self.corrections and self.corrections.personal):
+            return ()
+        address = mailbox_of(recipient)
+        local, at, domain = address.rpartition("@") if "@" in address else (address, "", "")
+        user = local.partition("+")[0]
+        names = dict.fromkeys((user, f"{user}{at}{domain}", address))
+        return tuple(name for name in names if name in self.corrections.personal)
+
+    def _arrival(self, context: Context) -> Arrival:
+        # With no envelope, as in spamd, the user is the one whose mail it is.
+        recipients = tuple(map(self._correcting_names, context.recipients or (context.user,)))
+        genuine = None
+        if checks := context.authentication:
+            if vouches_for(checks, plain_address(context.author)):
+                genuine = True
+            elif any(each.method == "dmarc" and each.result == "fail" for each in checks):
+                genuine = False
+        return Arrival(recipients if all(recipients) else (), genuine)

@@ -3,7 +3,10 @@
 import numpy as np
 
 from rubricator.classifier.corrections.background import Background
-from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
+from rubricator.classifier.corrections.copies import is_true_copy
+from rubricator.classifier.corrections.correction import CorrectedTopic, CorrectionScope
+from rubricator.classifier.corrections.corrections import Corrections
+from rubricator.classifier.corrections.shifts import FEWEST_ORIGINS
 from rubricator.classifier.corrections.sketch import sketch_of, unpack
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.features.representation import link_key
@@ -27,5 +30,10 @@ def warm_up(model: Model) -> None:
         link_key(topic)
     sketch = sketch_of(page)
     background = {Kind.PAGE: Background(unpack(sketch.vector), np.zeros(1, np.int8))}
-    corrections = Corrections([CorrectedTopic(Kind.PAGE, sketch, "topic", True)], background)
-    corrections.apply(page, model.classify(page), {})
+    pages = [Document(url=f"https://{n}.example/", text="a page") for n in range(FEWEST_ORIGINS)]
+    reports = [
+        CorrectedTopic(Kind.PAGE, sketch_of(each), "topic", True, CorrectionScope.PAGE)
+        for each in pages
+    ]
+    Corrections(reports, background).apply(page, model.classify(page), {})
+    is_true_copy(page, sketch, sketch)

@@ -1,10 +1,11 @@
 """Corrections, which every worker of every node lays over its model."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Row, delete, func, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from rubricator.classifier.result import Sketch
 from rubricator.plugins.store.backend import NO_BOUND
@@ -14,39 +15,64 @@ from rubricator.plugins.store.packing import LONGEST_TITLE
 from rubricator.plugins.store.rows import Correction
 from rubricator.plugins.store.tables import corrections
 
+_AS_THEY_ARE = (
+    *("topic", "present", "kind", "scope", "origin", "places"),
+    *("recipient", "author", "reference"),
+)
 
-class CorrectionTable:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+
+class CorrectionTransaction:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def all(self) -> list[Correction]:
+        rows = self._connection.execute(select(corrections).order_by(corrections.c.id))
+        return [_correction(row) for row in rows]
 
     def add(self, new: Sequence[Correction]) -> list[int]:
-        """Keep all or none, and give their numbers."""
-        if not new:
-            return []
         rows = [
             {
+                **{name: getattr(each, name) for name in _AS_THEY_ARE},
                 "time": time.time(),
-                "topic": each.topic,
-                "present": each.present,
-                "kind": str(each.kind),
                 "label": each.label[:LONGEST_TITLE],
-                "reference": each.reference,
                 "vector": each.sketch.vector,
                 "fingerprint": each.sketch.fingerprint,
             }
             for each in new
         ]
         adding = insert(corrections).returning(corrections.c.id, sort_by_parameter_order=True)
+        return list(self._connection.scalars(adding, rows)) if rows else []
+
+    def remove(self, ids: Sequence[int]) -> None:
+        for number in dict.fromkeys(ids):
+            removal = delete(corrections).where(corrections.c.id == number)
+            if not (0 < number < NO_BOUND and self._connection.execute(removal).rowcount):
+                raise NotFoundError(f"There is no correction number {number}.")
+
+
+class CorrectionTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @contextmanager
+    def changing(self) -> Iterator[CorrectionTransaction]:
+        """One writer at a time, on any node, so that a double click cannot store two."""
         with self._database.writing() as connection:
-            return list(connection.scalars(adding, rows))
+            if connection.dialect.name == "postgresql":
+                connection.exec_driver_sql("LOCK TABLE corrections IN EXCLUSIVE MODE")
+            yield CorrectionTransaction(connection)
+
+    def add(self, new: Sequence[Correction]) -> list[int]:
+        """Keep all or none, and give their numbers."""
+        with self.changing() as table:
+            return table.add(new)
 
     def all(self) -> list[Correction]:
         """Oldest first."""
         with self._database.reading() as connection:
-            rows = connection.execute(select(corrections).order_by(corrections.c.id)).all()
-        return [_correction(row) for row in rows]
+            return CorrectionTransaction(connection).all()
 
-    def newest(self, limit: int, before: int | None = None, **equal: str) -> list[Correction]:
+    def newest(self, limit: int, before: int | None = None, **equal: object) -> list[Correction]:
         chosen = select(corrections).where(corrections.c.id < (before or NO_BOUND))
         chosen = chosen.filter_by(**equal).order_by(corrections.c.id.desc()).limit(limit)
         with self._database.reading() as connection:
@@ -54,11 +80,8 @@ class CorrectionTable:
 
     def remove(self, ids: Sequence[int]) -> None:
         """Remove all or none."""
-        with self._database.writing() as connection:
-            for number in dict.fromkeys(ids):
-                removal = delete(corrections).where(corrections.c.id == number)
-                if not (0 < number < NO_BOUND and connection.execute(removal).rowcount):
-                    raise NotFoundError(f"There is no correction number {number}.")
+        with self.changing() as table:
+            table.remove(ids)
 
     def version(self) -> Hashable:
         """Give a value that changes whenever the corrections do."""

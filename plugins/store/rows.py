@@ -51,13 +51,23 @@ class Entry:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Correction:
-    """An administrator's word that a document has a topic, or has it not."""
+    """Somebody's word that a document has a topic, or has it not."""
 
     topic: str
     present: bool
     #: The document's kind: "page", "mail" or "url".
     kind: str
     sketch: Sketch
+    #: How far it holds: "page", "section" or "site"; "message" or "sender".
+    scope: str = "message"
+    #: The document's site or From address. Database 1 did not keep it.
+    origin: str = ""
+    #: Hashes of the addresses that it settles, end to end.
+    places: bytes = b""
+    #: The one person for whose mail it holds; empty for everyone.
+    recipient: str = ""
+    #: Who made it.
+    author: str = ""
     #: How a person knows the document: its subject, URL or file name.
     label: str = ""
     #: The decision that was corrected, if there was one.

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A database that is already there is opened without importing Alembic.
-REVISION = "searches"
+REVISION = "correction_scopes"
 
 # In SQLite only a key of type INTEGER numbers itself.
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -148,6 +148,11 @@ corrections = Table(
     _column("reference", AnyText),
     _column("vector", LargeBinary),
     _column("fingerprint", LargeBinary),
+    _column("scope", Text),
+    _column("origin", AnyText),
+    _column("recipient", AnyText),
+    _column("author", AnyText),
+    _column("places", LargeBinary),
     sqlite_autoincrement=True,
 )
 

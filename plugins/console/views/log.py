@@ -3,10 +3,11 @@
 import time
 from dataclasses import asdict
 
-from rubricator.classifier.result import Evidence, Result
+from rubricator.classifier.result import Amendment, Evidence, Result
 from rubricator.plugins.console.clock import clock_of
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
+from rubricator.plugins.judge.causes import reach_of
 from rubricator.plugins.store.query import LOG_FIELDS, Fields, Query, split_fields
 from rubricator.plugins.store.rows import Correction, Entry
 from rubricator.plugins.store.traffic import DAY
@@ -62,6 +63,10 @@ def kept_since(console: Console) -> float:
 def decision(console: Console, params: Params) -> Answer:
     entry = logged(console, params)
     made = console.store.corrections.newest(params.limit(), reference=entry.reference)
+    for number in {number for *_, number in entry.facts.get("amendments", ())} - {
+        c.id for c in made
+    }:
+        made += console.store.corrections.newest(1, id=number)
     return {"decision": describe(entry), "corrections": [describe_correction(c) for c in made]}
 
 
@@ -79,6 +84,8 @@ def describe(entry: Entry) -> Answer:
         "unreadable": entry.facts.get("unreadable", ""),
         "authentication": entry.facts.get("authentication", []),
         "topics": entry.topics,
+        "lists": entry.facts.get("lists", []),
+        "amendments": [Amendment(*each)._asdict() for each in entry.facts.get("amendments", ())],
         "correctable": entry.sketch is not None,
     }
 
@@ -95,5 +102,6 @@ def describe_result(result: Result | None, evidence: dict[str, list[Evidence]]) 
 
 
 def describe_correction(correction: Correction) -> Answer:
-    shown = ("id", "time", "topic", "present", "kind", "label", "reference")
-    return {name: getattr(correction, name) for name in shown}
+    shown: tuple[str, ...] = ("id", "time", "topic", "present", "kind", "label", "reference")
+    shown += ("scope", "origin", "recipient", "author")
+    return {name: getattr(correction, name) for name in shown} | {"reach": reach_of(correction)}

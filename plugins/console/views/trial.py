@@ -65,6 +65,8 @@ def judge(console: Console, params: Params) -> Answer:
             "content_decides": document.kind is Kind.URL
             and console.judge.url(context, log=False) is None,
             "topics": verdict.topics,
+            "lists": verdict.lists,
+            "amendments": [each._asdict() for each in verdict.amendments],
             **describe_result(verdict.result, console.judge.explain(document, verdict)),
         },
     }

@@ -1,12 +1,24 @@
-"""TELL: a client's correction of a message, or its undoing."""
+"""TELL: a user's correction of a message, or its undoing.
 
-from rubricator.classifier.corrections.sketch import sketch_of
+It holds for that user alone, unless that is root or the account that we run as.
+"""
+
+from rubricator.classifier.corrections.correction import TopicLabels
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.mail.message import read_mail
-from rubricator.plugins.judge.learning import HAM, SPAM, correct_document, save
+from rubricator.plugins.judge.learning import (
+    HAM,
+    SPAM,
+    Statement,
+    correct_document,
+    login_name,
+    questions_of,
+    save,
+)
 from rubricator.plugins.mail.spamd.request import Request, RequestError, Status
 from rubricator.plugins.mail.spamd.response import success
 from rubricator.plugins.runtime import Runtime
+from rubricator.plugins.store.rows import Correction
 
 _LABELS = {"spam": SPAM, "ham": HAM}
 
@@ -17,23 +29,23 @@ def tell(request: Request, runtime: Runtime) -> bytes:
     labels = _LABELS.get(request.headers.get("message-class", "").lower(), {})
     if learn and (forget or not labels):
         raise RequestError(Status.EX_PROTOCOL, "Set needs a Message-class, and no Remove")
-    document = read_mail(request.message)
-    sketch = sketch_of(document)
-    corrections = runtime.store.corrections
-    earlier = [
-        row
-        for row in corrections.all()
-        if row.sketch == sketch and row.kind == document.kind and row.topic in HAM
-    ]
-    if forget and earlier:
-        corrections.remove([row.id for row in earlier])
-        return success(["DidRemove: local"])
-    if learn and {row.topic: row.present for row in earlier} != labels:
-        try:
-            save(runtime.store, correct_document(document, labels, "a message from spamc"))
-        except InputError as error:
-            raise RequestError(Status.EX_DATAERR, str(error)) from error
-        if earlier:
-            corrections.remove([row.id for row in earlier])
-        return success(["DidSet: local"])
-    return success([])
+    user = request.headers.get("user", "")
+    # Without -u, spamc sends the name of whoever runs it.
+    recipient = "" if user in ("root", login_name()) else user
+    document, table = read_mail(request.message), runtime.store.corrections
+
+    def corrections(said: TopicLabels) -> list[Correction]:
+        statement = Statement(said, author=user or "spamc", recipient=recipient)
+        return correct_document(document, statement, "a message from spamc")
+
+    try:
+        asked = {question for each in corrections(HAM) for question in questions_of(each)}
+        earlier = {row.id for row in table.all() if questions_of(row)[0] in asked}
+        numbers = set(save(runtime.store, corrections(labels))) if learn else set()
+    except InputError as error:
+        raise RequestError(Status.EX_DATAERR, str(error)) from error
+    if numbers == earlier or not (learn or forget):
+        return success([])
+    # Saying "spam" after "ham" also takes back "not phishing".
+    table.remove([row.id for row in table.all() if row.id in earlier - numbers])
+    return success(["DidSet: local" if learn else "DidRemove: local"])

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from harness.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM, message
-from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
-from rubricator.classifier.corrections.sketch import sketch_of
+from harness.samples import CASINO_PAGE, HAM, PHISHING, RECIPE_PAGE, SPAM
+from rubricator.classifier.corrections.corrections import Corrections
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.result import Result
+from rubricator.plugins.judge.learning import Statement, correct_document, corrected_topic
 
 CUTS = dict.fromkeys(("spam", "phishing", "gambling"), 0.5)
 CLEAN = Result(dict.fromkeys(CUTS, 0.0))
@@ -18,7 +18,11 @@ GUILTY = Result(dict.fromkeys(CUTS, 1.0), tuple(CUTS))
 
 
 def taught(*corrected):
-    return Corrections(CorrectedTopic(doc.kind, sketch_of(doc), *said) for doc, *said in corrected)
+    return Corrections(
+        corrected_topic(row)
+        for document, topic, present in corrected
+        for row in correct_document(document, Statement({topic: present}), "")
+    )
 
 
 def topics(corrections, document, result):
@@ -102,7 +106,10 @@ def test_a_topic_that_a_new_model_lacks_is_passed_over():
 def test_many_corrections_carry_over_to_like_documents_and_leave_the_rest():
     chance = random.Random(0)
     words = SPAM.decode().partition("\r\n\r\n")[2].split()
-    campaign = [read_mail(message("", " ".join(chance.sample(words, 25)))) for _ in range(40)]
+    campaign = [
+        read_mail(f"From: a@shop{n}.example\n\n{' '.join(chance.sample(words, 25))}".encode())
+        for n in range(40)
+    ]
 
     def caught(count):
         corrections = taught(*((each, "spam", True) for each in campaign[:count]))

@@ -92,8 +92,9 @@ from numba.core.dispatcher import Dispatcher
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model.model import Model
 from rubricator.plugins.judge.warm import warm_up
-from rubricator.classifier.corrections.corrections import CorrectedTopic, Corrections
-from rubricator.classifier.corrections.sketch import sketch_of
+from rubricator.classifier.corrections.corrections import Corrections
+from rubricator.plugins.judge.learning import SPAM as SAID, Statement
+from rubricator.plugins.judge.learning import correct_document, corrected_topic
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
 from tests.classifier.model.test_model import DOCUMENTS
@@ -113,7 +114,8 @@ for document in (*DOCUMENTS, *others):
     model.explain(document, model.topics)
 model.classify_urls([url] * 3)
 read = read_page(CASINO_PAGE), read_page(b"plain", "text/plain"), read_mail(SPAM)
-corrections = Corrections(CorrectedTopic(each.kind, sketch_of(each), "spam", True) for each in read)
+rows = [row for each in read for row in correct_document(each, Statement(SAID), "")]
+corrections = Corrections(map(corrected_topic, rows))
 for document in read:
     corrections.apply(document, model.classify(document), model.cuts(document.kind))
 print(bool(before), loaded() - before)

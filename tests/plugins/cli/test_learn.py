@@ -4,7 +4,7 @@ import pytest
 
 from harness.command import Daemon, run
 from harness.programs import wait_until
-from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE
+from harness.samples import CASINO_PAGE, HAM, RECIPE_PAGE, SPAM
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.reading.html.page import read_page
 from rubricator.classifier.reading.mail.message import read_mail
@@ -88,15 +88,37 @@ def test_a_slip_gets_one_clear_line(learn, arguments, words):
 
 def test_past_the_limit_nothing_is_learnt(tmp_path, monkeypatch):
     monkeypatch.setattr(learning, "MAX_CORRECTIONS", 3)
-    two = learning.correct_document(read_mail(HAM), learning.HAM, "")
+    two, more = (
+        learning.correct_document(read_mail(raw), learning.Statement(learning.HAM), "")
+        for raw in (HAM, SPAM)
+    )
     with Store.open(tmp_path) as store:
         learning.save(store, two)
 
         with pytest.raises(InputError, match="rubricator train"):
-            learning.save(store, two)
+            learning.save(store, more)
         assert len(store.corrections.all()) == 2
 
 
 def test_a_document_without_words_teaches_nothing():
     with pytest.raises(InputError, match="no words"):
-        learning.correct_document(read_page(b"<img src=a.png>"), learning.SPAM, "")
+        learning.correct_document(
+            read_page(b"<img src=a.png>"), learning.Statement(learning.SPAM), ""
+        )
+
+
+def test_a_list_that_still_blocks_is_named_and_so_are_scope_and_author(learn, tmp_path):
+    (tmp_path / "bets.txt").write_text("bets.example\n")
+    (tmp_path / "p.yaml").write_text(
+        "lists: {bets: {path: bets.txt, topic: gambling}}\n"
+        "rules: [{when: {topics: gambling}, action: block}]"
+    )
+    url, policy = "https://bets.example/a", ("--policy", "p.yaml")
+
+    done = learn("--not-topic", "gambling", "--scope", "site", "--author", "ann", url, *policy)
+    explained = run("classify", "--explain", "--state", "state", url, *policy, cwd=tmp_path)
+
+    assert "The list bets still decides" in done.stdout
+    assert "(the site bets.example; by ann)" in learn("--list").stdout
+    assert "It is on the list bets." in explained.stdout
+    assert "Correction 1 says that it is not gambling." in explained.stdout

@@ -104,7 +104,9 @@ async def test_a_policy_saved_in_the_state_folder_replaces_the_default(store):
 async def test_a_restarted_worker_catches_up_before_it_serves(file, store):
     judge = Judge.load(file)
     file.write_text("default: block")
-    learning.save(store, learning.correct_document(read_mail(HAM), learning.SPAM, ""))
+    learning.save(
+        store, learning.correct_document(read_mail(HAM), learning.Statement(learning.SPAM), "")
+    )
 
     async with watching(judge, store):
         assert blocks(judge)
@@ -116,7 +118,10 @@ async def test_a_correction_and_its_undoing_reach_a_running_judge(store):
         reference = judge.mail(SPAM, mail()).reference
         store.log.flush()
 
-        numbers = learning.learn_from_entry(store, store.log.get(reference), learning.HAM)
+        numbers = learning.save(
+            store,
+            learning.correct_entry(store.log.get(reference), learning.Statement(learning.HAM)),
+        )
 
         await until(lambda: not judge.mail(SPAM, mail(), log=False).spam)
         store.corrections.remove(numbers)

@@ -7,6 +7,7 @@ import pytest
 
 from harness.mail.serving import served
 from harness.samples import HAM, SPAM
+from rubricator.plugins.judge.learning import load_corrections
 from rubricator.plugins.mail.spamd import request, service
 from rubricator.plugins.settings.mail import SpamdOptions
 
@@ -70,3 +71,27 @@ def test_a_fault_of_ours_is_a_tempfail(spamd, monkeypatch):
     monkeypatch.setattr(spamd.judge, "mail", lambda *_: 1 / 0)
 
     assert ask(spamd, CHECK + b"\r\n" + HAM).startswith(b"SPAMD/1.0 75 ")
+
+
+def test_a_users_report_holds_for_that_user_alone(stack, tmp_path, sockets):
+    options = SpamdOptions(listen=sockets.listen, allow_tell=True)
+    spamd = stack.enter_context(served(service, options, tmp_path))
+
+    def tell(user, what):
+        answer = ask(spamd, b"TELL SPAMC/1.5\r\nUser: %b\r\n%b: local\r\n\r\n" % (user, what) + HAM)
+        spamd.judge.adopt(corrections=load_corrections(spamd.store))
+        return b"Did" in answer
+
+    def flagged():
+        answers = {name: ask(spamd, CHECK + b"User: %b\r\n\r\n" % name + HAM) for name in users}
+        return [name for name in users if b"Spam: True" in answers[name]]
+
+    users, spam = [b"bob", b"carl"], b"Message-class: spam\r\nSet"
+    assert tell(b"bob", spam)
+    assert not tell(b"bob", spam)
+    assert not tell(b"carl", b"Remove")
+    assert flagged() == [b"bob"]
+    assert tell(b"bob", b"Remove")
+    assert flagged() == []
+    assert tell(b"root", spam)
+    assert flagged() == users
