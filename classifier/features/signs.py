@@ -84,31 +84,32 @@ def mail_signs(document: Document, words: Words, links: Floats, sender: float) -
     own, name = _site(sender_host(mail)[-253:].lower()), mail.sender_name[:200].lower()
     named = _NAMED_SITE.search(name)
     sites = [_site_of(link) for link in document.links[:_MOST_LINKS]]
+    reply = mail.reply_to and _site_of(split_address(mail.reply_to)[1] or mail.reply_to)
     brand = own.partition(".")[0]
     signs = (
         any(_misleads(shown, target, own) for shown, target in mail.anchors[:_MOST_LINKS]),
         bool(own and named and _site_of(named[0]) != own),
         any(word in brand for word in _NAME_WORD.findall(name)),
-        bool(own and mail.reply_to and _site_of(mail.reply_to) != own),
+        bool(own and mail.reply_to and reply != own),
         sites.count(own) / len(sites) if own and sites else 0,
         any(each.lower().endswith(_RUNNABLE) for each in mail.attachments),
         *(min(count, 3) / 3 for count in words.disguises.tolist()),
         sum(map(_suspicion, links.tolist())) / len(links) if len(links) else 0,
         _suspicion(sender + 3) if own else 0,
-        *_sender_signs(mail, own, name),
+        *_sender_signs(mail, own, reply, name),
         *_form_signs(document),
     )
     return np.array(signs, np.float32)
 
 
-def _sender_signs(mail: MailFacts, own: str, name: str) -> tuple[float, ...]:
+def _sender_signs(mail: MailFacts, own: str, reply: str, name: str) -> tuple[float, ...]:
     address = mail.sender_address[:320]
     return (
         bool(address) and not _ADDRESS.fullmatch(address),
         bool(_MACHINE_MADE.search(address)),
         bool(_SYMBOL.search(name) or name.endswith((",", "_", "-", "("))),
         own in FREE_MAIL,
-        mail.reply_to != address and _site_of(mail.reply_to) in FREE_MAIL,
+        mail.reply_to != address and reply in FREE_MAIL,
     )
 
 

@@ -15,7 +15,7 @@ from ada_url import join_url, normalize_url
 PLAIN_HOST = r"[a-z0-9_.-]+(?:(?<=[g-wyz])|(?<=[g-wyz.][a-fx])|(?<=[g-wyz.][a-fx]{2}))"
 
 _PLAIN_URL = re.compile(rf"(https?)://()({PLAIN_HOST})()(/[!$-;=@-Z_a-z~]*|\Z)(\?[!$-&(-;=?-~]*|)")
-_PLAIN_ORIGIN = re.compile(rf"https?://({PLAIN_HOST})(?![^/?#])")
+_PLAIN_ORIGIN = re.compile(rf"(?:https?://|)({PLAIN_HOST})(?![^/?#])")
 _SCHEME = r"[\x00-\x20]*(https?(?=:)|[a-z*][a-z0-9+.-]*(?=://)):"
 _HAS_SCHEME = re.compile(_SCHEME, re.IGNORECASE)
 # RFC 3986 appendix B, with the scheme optional and a backslash read as a slash.

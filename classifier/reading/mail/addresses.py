@@ -10,6 +10,8 @@ _MARK = re.compile(r'\\.|[()"]', re.DOTALL)
 _DECORATION = re.compile(r"[\s<>(:,;]")
 _IN_BRACKETS = re.compile(r"<([^<>]*)>")
 _IN_THE_OPEN = re.compile(r"(?<![^\s<>(),;:])[^\s<>(),;:@]+@[^\s<>(),;:]+")
+#: Nearly every From field, which needs none of the care below.
+_PLAIN_MAILBOX = re.compile(r'("[^"\\]*" ?|[^"\\()<>]*)<([\w.+=@-]+)>')
 _ROUTE_OR_GROUP = re.compile(r"[^\[]*:")
 _WORD = re.compile(r"\S+")
 # Some clients leave the brackets out, and some put a name and a second pair inside.
@@ -58,6 +60,8 @@ def bare_address(text: str) -> str:
 
 def first_mailbox(field: str) -> tuple[str, str]:
     """The display name and the address. An address in the name is not the address."""
+    if plain := _PLAIN_MAILBOX.fullmatch(field):
+        return plain[1].strip(), plain[2]
     mask = masked(field)
     found = _IN_BRACKETS.search(mask) or _IN_THE_OPEN.search(mask) or _IN_BRACKETS.search(field)
     if not found:

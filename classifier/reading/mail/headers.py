@@ -67,7 +67,8 @@ def without_comments(field: bytes) -> bytes:
 
 def read_encoding(field: bytes) -> bytes:
     """`base64`, `quoted-printable` or `uue`; empty for any that leaves the bytes as they are."""
-    return found[1].lower() if (found := _ENCODING.match(without_comments(field))) else b""
+    found = field and _ENCODING.match(without_comments(field))
+    return found[1].lower() if found else b""
 
 
 def read_boundaries(content_type: bytes) -> list[bytes]:
@@ -149,5 +150,6 @@ def _raw(data: bytes, charset: bytes) -> str:
 def read_address(field: bytes, charset: bytes = b"") -> tuple[str, str]:
     """The first mailbox's display name and address. An address in the name is not the address."""
     name, address = first_mailbox(one_line(_raw(field, charset), MAX_FIELD_BYTES))
-    name = decode_words(name.encode()).replace('\\"', '"').strip('" ')
+    name = decode_words(name.encode()) if "=?" in name else name[:MAX_LINE_CHARACTERS]
+    name = name.replace('\\"', '"').strip('" ')
     return name, address.lower()[:MAX_LINE_CHARACTERS]
