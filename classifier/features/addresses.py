@@ -43,7 +43,8 @@ class Addresses(NamedTuple):
             for url in urls
         ]
         addresses = cls._joined(plain)
-        first = row = _next_unusual(*addresses, 0)
+        # A message with no sender has an empty first row, in which there is nothing to parse.
+        first = row = _next_unusual(*addresses, 0 if urls and urls[0] else 1)
         while row >= 0:
             plain[row] = _decoded(urls[row]) if plain[row] is urls[row] else plain[row]
             row = _next_unusual(*addresses, row + 1)

@@ -23,6 +23,7 @@ from rubricator.classifier.reading.mail.headers import (
     read_parameters,
     without_comments,
 )
+from rubricator.classifier.reading.mail.signed import is_signed, signed_content
 
 #: Headers and boundaries, nested or not. What follows them is read as text, less its framing.
 MAX_PARTS = 20_000
@@ -128,7 +129,7 @@ class PartWalker:
             # With no part of its own, a multipart is all preamble, and programs show that.
             if not has_parts:
                 part.body = memoryview(raw)[at : line.start]
-            yield part
+            yield self._unwrapped(part) if part.media_type.endswith(b"pkcs7-mime") else part
             # Programs differ on which of two encodings holds.
             other = part.fields.get(OTHER_ENCODING)
             if other is not None and (encoding := read_encoding(other)) != part.encoding:
@@ -137,6 +138,15 @@ class PartWalker:
         if at < len(raw):
             self.budget.unreadable = "it has too many parts"
             yield _plain(memoryview(_FRAMING.sub(b"", memoryview(raw)[at:])))
+
+    def _unwrapped(self, part: Part) -> Part:
+        """If it is signed rather than encrypted, it is as good as a forwarded message."""
+        if not is_signed(part.decoded(_PREAMBLE_BYTES)):
+            return part
+        content, is_cut = signed_content(part.decoded())
+        if is_cut:
+            self.budget.unreadable = "its signed content is in too many pieces"
+        return replace(part, media_type=MESSAGE_TYPES[0], body=memoryview(content), encoding=b"")
 
     def _find_header_end(self, start: int) -> tuple[int, bytes]:
         """Where the header's last line ends, and any lines in it that are no fields."""

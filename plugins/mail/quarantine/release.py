@@ -66,7 +66,7 @@ def release(store: Store, reference: str, options: SmtpOptions | None, *, again:
 def _subject_tag(store: Store, held: Held) -> str:
     """What was put in front of the subject, going by the log, which has it as it arrived."""
     entries = [] if UNMARKED in held.envelope else store.log.get_many([held.reference])
-    if not entries:
+    if not entries or entries[0].action != "tag" or entries[0].unscanned:
         return ""
     if not (title := entries[0].title):
         return held.subject

@@ -136,7 +136,7 @@ def test_mail_held_by_the_first_release_loses_its_flag_and_tag(store, receiver):
     route = store.quarantine.get("a1").next_hop
     raw = stamp + b"X-Spam-Flag: YES\r\nSubject: [SPAM] Hello\r\n\r\nText\r\n"
     store.quarantine.hold(held("b2", subject="[SPAM] Hello", next_hop=route), raw)
-    store.log.add(entry(reference="b2", title="Hello"))
+    store.log.add(entry(reference="b2", title="Hello", action="tag"))
     store.log.flush()
 
     release.release(store, "b2", None, again=False)

@@ -245,3 +245,14 @@ def test_one_smtp_reply_for_mailboxes_that_differ_loses_no_copy(
 
     assert send(smtp.port, HAM, to=[f"{name}@example.org" for name in names]).code == code
     assert [held.recipients for held in smtp.store.quarantine.newest(9)] == kept
+
+
+def test_lmtp_refuses_only_the_copy_whose_rule_names_the_from_address(start_smtp, hop):
+    users = ["ann@own.example", "bo@own.example", READER]
+    with Client(start_smtp(hop, lmtp=True).port, hello=LHLO) as client:
+        client.envelope(to=users)
+        first = client.data(b"From: ex@example.com\r\n\r\nHello\r\n")
+        codes = [reply.code for reply in (first, client.reply(), client.reply())]
+
+    assert codes == [550, 250, 250]
+    assert [each.recipients for each in hop.take()] == [users[1:]]
