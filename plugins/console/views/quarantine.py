@@ -33,10 +33,12 @@ def listing(console: Console, params: Params) -> Answer:
 
 def message(console: Console, params: Params) -> Answer:
     held = console.store.quarantine.get(params.text("reference"))
+    console.catch_up()
+    # Mail is held for longer than the log is kept.
+    known = {"message": asdict(held), "logged": bool(console.store.log.get_many([held.reference]))}
     if held.state is State.RELEASED:
-        return {"message": asdict(held), "preview": None}
-    raw = console.store.quarantine.message(held.reference)
-    return {"message": asdict(held), "preview": asdict(preview(raw))}
+        return known | {"preview": None}
+    return known | {"preview": asdict(preview(console.store.quarantine.message(held.reference)))}
 
 
 def source(console: Console, params: Params) -> bytes:

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 import pytest
+from playwright.sync_api import expect
 
 from harness.browser import chromium, profile
 from harness.command import Daemon
@@ -43,6 +44,7 @@ def page(tmp_path_factory):
         )
         mail = {"subject": LONG, "recipients": (f"{LONG}@example.org",), "topics": ("spam",)}
         store.quarantine.hold(held("long", **mail), SPAM)
+        store.quarantine.hold(held("old", subject="Forgotten"), SPAM)
         store.reviews.add(Review(reference="long", note=LONG, user=LONG))
         store.corrections.add([correction(label=LONG, reference="long")])
     with (
@@ -88,3 +90,14 @@ def test_a_title_runs_from_right_to_left_and_an_address_keeps_its_order(page):
     url = page.locator(".what small").evaluate(LEFT_EDGES, ["bücher", FIRST, SECOND, "12"])
 
     assert (title, url) == (sorted(title), sorted(url))
+
+
+def test_not_spam_works_for_held_mail_that_the_log_has_forgotten(page):
+    for path in "/quarantine/old", "/quarantine?q=forgotten":
+        page.goto(path)
+        assert page.locator("main a[href^='/log/']").count() == 0
+
+        page.get_by_role("button", name="Not spam").click()
+
+        expect(page.get_by_role("status")).to_contain_text("not spam")
+        assert page.url.partition("#")[0].endswith(path)
