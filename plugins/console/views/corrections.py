@@ -17,6 +17,7 @@ _RECIPIENT = "recipient"
 
 
 def listing(console: Console, params: Params) -> Answer:
+    params.refuse_others("before", "limit")
     limit = params.limit()
     found = console.store.corrections.newest(limit + 1, params.whole("before"))
     return {
