@@ -274,6 +274,28 @@ def test_the_reader_keeps_their_place_and_an_emptied_page_leads_to_the_one_befor
     expect(page.get_by_role("link", name="Place 30")).not_to_be_in_viewport()
 
 
+def test_a_remedy_clicked_twice_is_applied_once_and_its_row_stays_open(site, page):
+    blocked = {"action": "block", "host": "dice.example", "sketch": SKETCH}
+    pages = (entry(["gambling"], url=f"http://dice.example/{n}", **blocked) for n in range(30))
+    write(site.store, *pages)
+    page.goto("/log?q=dice.example")
+    row = page.locator(".row").nth(25)
+    row.locator("summary").first.click()
+    before = len(site.store.corrections.all())
+
+    double_click(page, row.get_by_role("button", name="Not gambling"), late=False)
+    expect(page.get_by_role("status")).to_contain_text("Noted: not gambling")
+    row.get_by_label("the whole site", exact=True).check()
+    double_click(page, row.get_by_role("button", name="For everyone"), late=False)
+
+    expect(page.get_by_role("status")).to_contain_text(
+        "“no gambling”, allows the site dice.example"
+    )
+    expect(row.locator(".remedies")).to_be_in_viewport()
+    assert len(site.store.corrections.all()) == before + 1
+    assert site.policy.read_text().count("always allow") == 1
+
+
 @pytest.mark.parametrize("checked", [False, True])
 def test_back_keeps_the_typed_policy_and_it_overwrites_no_later_edit(site, page, checked):
     page.goto("/policy")
