@@ -42,3 +42,5 @@ class Context:
     sender_known: bool = True
     #: Seconds since the epoch.
     time: float = field(default_factory=clock.time)
+    #: `url` under each other host that the request names, as in its Host header.
+    other_urls: tuple[str, ...] = ()

@@ -66,10 +66,13 @@ class Policy:
         self._shadow = bits(rule for rule in rules if rule.shadow)
 
     def scopes(self, context: Context) -> list[Scope]:
-        """One for each set of recipients who are treated alike; on the web, one."""
+        """One for each set of recipients who are treated alike; on the web, for each host."""
         if context.channel == Channel.MAIL:
             return [Scope(Channel.MAIL, rules) for rules in self.scope_index.for_mail(context)]
-        return [self._web_scope(context)]
+        scopes = [self._web_scope(context)]
+        for url in context.other_urls:
+            scopes.append(self._web_scope(replace(context, url=url, host="")))
+        return scopes
 
     def _web_scope(self, context: Context) -> Scope:
         host = ""

@@ -12,11 +12,12 @@ import httpx
 import psutil
 
 from harness.command import Daemon, run
-from harness.programs import PATIENCE, free_port, require, running, wait_until
+from harness.programs import PATIENCE, free_port, require, running, wait_for_port, wait_until
 from harness.web.origin import connect
 from rubricator.plugins.store import Store
 
 SNIPPET = Path(__file__).parents[2] / "deploy/squid/rubricator.conf"
+BUMP_SNIPPET = SNIPPET.with_name("rubricator-bump.conf")
 MITMDUMP = Path(sys.executable).with_name("mitmdump")
 
 
@@ -39,6 +40,8 @@ class Filter:
 
     def client(self, *, login="", source=None, trust=None, http2=False):
         context = ssl.create_default_context(cafile=trust or self.ca)
+        if hasattr(self, "squid_pid"):  # Its certificates have no authority key identifier.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if http2:  # Browsers prefer it, whereas httpx would name it last.
             context.set_alpn_protocols(["h2", "http/1.1"])
             context.set_alpn_protocols = lambda _: None
@@ -105,12 +108,18 @@ def hosted(folder, *settings, host="127.0.0.1"):
 
 
 @contextmanager
-def squid(configuration):
-    """Yields its port and process. As root it becomes another user, so its folder is public."""
+def squid(configuration, files=None):
+    """Yields its port and process. As root it becomes another user, so its folder is public.
+
+    `files` are those that the configuration expects in /etc/squid, by name.
+    """
     program, port = require("squid"), free_port()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o777)
+        for file, text in (files or {}).items():
+            (folder / file).write_text(text)
+            configuration = configuration.replace(f"/etc/squid/{file}", str(folder / file))
         (folder / "squid.conf").write_text(
             f"http_port 127.0.0.1:{port}\npid_filename none\n"
             f"cache_log {folder}/cache.log\naccess_log none\nnetdb_filename none\n"
@@ -123,11 +132,38 @@ def squid(configuration):
 
 
 @contextmanager
-def icap_and_squid(state, *flags, configuration=""):
+def icap_and_squid(state, *flags, configuration="", first="", files=None):
     """Yields the filter as Squid's clients see it."""
     with Daemon("icap", "--listen", "127.0.0.1:0", "--state", state, *flags) as daemon:
         snippet = SNIPPET.read_text().replace("1344", str(daemon.port("icap")))
-        with squid(snippet + configuration) as (port, process):
+        with squid(first + snippet + configuration, files) as (port, process):
             found = Filter(port, daemon.pid, state, None, lambda: daemon.output)
             found.icap_port, found.squid_pid = daemon.port("icap"), process.pid
             yield found
+
+
+@contextmanager
+def bumping_squid(folder, *flags, trust, never_decrypt):
+    """Yields the filter on Squid's decrypting port. `plain_port` is its other one."""
+    port, authority = free_port(), make_authority(folder)
+    files = {
+        "rubricator-ca.pem": authority.read_text(),
+        "rubricator-never-decrypt.txt": "\n".join([*never_decrypt, ""]),
+        "trusted.pem": trust.read_text(),
+        "hosts": "127.0.0.1 localhost site.test\n",
+    }
+    first = BUMP_SNIPPET.read_text().replace("http_port 3129", f"http_port 127.0.0.1:{port}")
+    options = (
+        "tls_outgoing_options cafile=/etc/squid/trusted.pem\n"
+        "hosts_file /etc/squid/hosts\nsslcrtd_children 1\n"
+    )
+    with icap_and_squid(folder, *flags, configuration=options, first=first, files=files) as found:
+        wait_for_port(port)
+        found.plain_port, found.port, found.ca = found.port, port, authority
+        yield found
+
+
+def make_authority(state):
+    """The file with the key and the certificate that `rubricator ca` makes."""
+    run("ca", "--state", state)
+    return state / "ca/mitmproxy-ca.pem"

@@ -137,7 +137,7 @@ class SampleSite(Origin):
 def make_identity(folder):
     """Writes ca.pem, and site.pem with the key and certificate of this machine's names."""
     key, ca = certs.create_ca("Test", "Test authority", 2048)
-    names = [DNSName("localhost"), IPAddress(parse_address("127.0.0.1"))]
+    names = [DNSName("localhost"), DNSName("site.test"), IPAddress(parse_address("127.0.0.1"))]
     site = certs.dummy_cert(key, ca, "localhost", names)
     pem = serialization.Encoding.PEM
     private = key.private_bytes(

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import NotFoundError, StoreError
@@ -20,13 +20,23 @@ class Reviews:
         self._database = database
 
     def add(self, review: Review) -> None:
-        """Open a request. It takes the place of an earlier one about the same decision."""
-        row = asdict(review) | {"time": time.time(), "note": review.note[:LONGEST_NOTE]}
+        """Open a request. A second about the same decision can only add to the first one's note."""
+        same = reviews.c.reference == review.reference
         with self._database.writing() as connection:
-            connection.execute(delete(reviews).filter_by(reference=review.reference))
-            if _count(connection) >= MOST_OPEN:
-                raise StoreError(f"{MOST_OPEN:,} review requests are open already.")
-            connection.execute(insert(reviews), row)
+            note = connection.scalar(select(reviews.c.note).where(same).with_for_update())
+            if note is None:
+                if _count(connection) >= MOST_OPEN:
+                    raise StoreError(f"{MOST_OPEN:,} review requests are open already.")
+                row = asdict(review) | {"time": time.time(), "note": review.note[:LONGEST_NOTE]}
+                connection.execute(insert(reviews), row)
+            elif review.note not in note:
+                longer = review.note if review.note.startswith(note) else f"{note}\n{review.note}"
+                connection.execute(update(reviews).where(same).values(note=longer[:LONGEST_NOTE]))
+
+    def sent_by(self, client: str, user: str, limit: int) -> list[Review]:
+        chosen = select(reviews).filter_by(client=client, user=user).order_by(reviews.c.time.desc())
+        with self._database.reading() as connection:
+            return [Review(**row._asdict()) for row in connection.execute(chosen.limit(limit))]
 
     def newest(self, limit: int, before: float | None = None) -> list[Review]:
         chosen = select(reviews).order_by(reviews.c.time.desc()).limit(limit)

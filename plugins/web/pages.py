@@ -23,7 +23,7 @@ _FIELDS: tuple[Field, ...] = (
     (
         b"Content-Security-Policy",
         b"default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
-        b"base-uri 'none'; frame-ancestors 'none'",
+        b"base-uri 'none'",
     ),
     # With "no-referrer", browsers would not tell us the form's origin either.
     (b"Referrer-Policy", b"same-origin"),

@@ -1,8 +1,8 @@
 """Review requests, posted from block pages.
 
 The reference is the form's token: it is random, another site cannot read it from a block page,
-and it counts only if the log shows that this very client was blocked under it. So any worker or
-node can take the form, with no secret to share.
+and it counts only if the log shows that this very client and user were blocked under it. So any
+worker or node can take the form, with no secret to share.
 """
 
 import asyncio
@@ -85,11 +85,18 @@ class ReviewDesk:
                 client=context.client,
                 user=context.user,
             )
-            await self._store.run(self._store.reviews.add, review)
+            await self._store.run(self._add, review, entry)
         except StoreError as error:
             log.warning("a review request was not stored: %s", error)
             return _UNAVAILABLE
         return _SENT
+
+    def _add(self, review: Review, entry: Entry) -> None:
+        """Back fetches the block page anew, so a form sent again can have a new reference."""
+        earlier = self._store.reviews.sent_by(review.client, review.user, MAX_REQUESTS)
+        saying_as_much = [each.reference for each in earlier if review.note in each.note]
+        if _subject(entry) not in map(_subject, self._store.log.get_many(saying_as_much)):
+            self._store.reviews.add(review)
 
     def _admits(self, context: Context) -> bool:
         if time.monotonic() >= self._period:
@@ -118,5 +125,13 @@ def _is_cross_site(headers: Headers, url: str) -> bool:
     )
 
 
+def _subject(entry: Entry) -> tuple[str, ...]:
+    return entry.url, entry.title, entry.rule
+
+
 def _was_shown(entry: Entry, context: Context) -> bool:
-    return entry.action == Action.BLOCK and entry.client in ("", context.client)
+    return (
+        entry.action == Action.BLOCK
+        and entry.client in ("", context.client)
+        and entry.user in ("", context.user)
+    )

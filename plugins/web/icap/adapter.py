@@ -9,6 +9,7 @@ from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped
 from rubricator.plugins.web.icap.exchange import Exchange
 from rubricator.plugins.web.icap.messages import Head, IcapError
+from rubricator.plugins.web.names import judge_url
 from rubricator.plugins.web.pages import block_page
 from rubricator.plugins.web.reviews import MAX_FORM_BYTES, ReviewDesk, is_review
 from rubricator.policies.context import Channel, Context
@@ -32,7 +33,10 @@ class Adapter:
         context = _context(exchange.icap, request)
         if is_review(context.url):
             return await self._review(exchange, request, context)
-        verdict = self._judge.url(context) if context.url else self._judge.unread(context)
+        if context.url:
+            context, verdict = judge_url(self._judge, context, _names(exchange))
+        else:
+            verdict = self._judge.unread(context)
         if verdict and verdict.blocks:
             self._block(exchange, verdict, context)
         else:
@@ -46,9 +50,7 @@ class Adapter:
         method, status = request.parts[0], int(response.parts[1])
         # What the URL allows was logged with the request. What it blocks gets here only
         # if the proxy does not use /request.
-        early = self._judge.url(context, log=False)
-        if early and early.blocks:
-            self._judge.record(early, context)
+        context, early = judge_url(self._judge, context, _names(exchange), log_allowed=False)
         outcome = early or screen(
             self._judge, context, method, request, status, response, self._hold
         )
@@ -116,6 +118,12 @@ def _context(icap: Head, request: Head) -> Context:
         client=client_address(icap.get("x-client-ip", "")),
         user=icap.get("x-client-username", ""),
     )
+
+
+def _names(exchange: Exchange) -> list[str]:
+    """The Host header's, and that of the TLS handshake. Squid writes a dash if there is none."""
+    hosts = (exchange.request or _NO_REQUEST).get("host", "").split(", ")
+    return [*hosts, exchange.icap.get("x-server-name", "").strip("-")]
 
 
 def _stamped(head: Head, verdict: Verdict | None) -> Head:

@@ -1,13 +1,13 @@
 """The addon: it judges each request by its URL, and sends each page through the gate."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from weakref import WeakKeyDictionary
 
 from mitmproxy import http
-from mitmproxy.net.http.url import parse_authority
 from mitmproxy.proxy import commands
 from mitmproxy.proxy.layers.http._hooks import (
     HttpRequestHook,
@@ -20,6 +20,7 @@ from rubricator.plugins.settings.web import ProxyOptions
 from rubricator.plugins.web.gate.decoding import readable_codings
 from rubricator.plugins.web.gate.gate import Gate, screen
 from rubricator.plugins.web.headers import stamped
+from rubricator.plugins.web.names import judge_url
 from rubricator.plugins.web.pages import OwnPage, block_page
 from rubricator.plugins.web.proxy.patches.stream import HeldResponse, held
 from rubricator.plugins.web.proxy.tunnels import Tunnels
@@ -38,6 +39,8 @@ SETTINGS = {
     "websocket": False,
     "rawtcp": True,
 }
+#: After these, pages would come through a connection that is no longer read.
+_WEB_UPGRADE = re.compile(r"\b(h2c?|http|tls|spdy)\b", re.IGNORECASE)
 
 
 class Filter:
@@ -62,7 +65,7 @@ class Filter:
                 return
             visitor, host = self.visitors[flow.client_conn], flow.request.host
             # Browsers show no answer to CONNECT, so where we can, we block inside the tunnel.
-            visitor.judged = not self.tunnels.decrypts(host)
+            visitor.judged = () if self.tunnels.decrypts(host) else (host,)
             context = visitor.context(host=host)
             if visitor.judged and (verdict := self._judge.unread(context)).blocks:
                 flow.response = self._blocked(flow.request, context, verdict)
@@ -113,28 +116,15 @@ class Filter:
         if is_review(url):
             request.stream = False
             return
-        context = visitor.context(url=url)
-        verdict = self._judge.url(context)
-        if visitor.explicit and not (verdict and verdict.blocks):
-            verdict = self._fronted_block(request, visitor) or verdict
+        names = _site_names(flow, visitor)
+        context, verdict = judge_url(self._judge, visitor.context(url=url), names)
         if verdict and verdict.blocks:
             flow.response = self._blocked(flow.request, context, verdict)
             return
-        visitor.judged = True
+        visitor.judged = (request.host, flow.client_conn.sni or "")
         _make_readable(request)
         request.stream = True
         self._sent[flow] = (context, verdict)
-
-    def _fronted_block(self, request: http.Request, visitor: Visitor) -> Verdict | None:
-        """A server that hosts many sites goes by the Host header, whichever name led to it."""
-        if parse_authority(request.host_header or "", check=False)[0] in ("", request.host):
-            return None
-        context = visitor.context(url=_bracketed(request.pretty_url, request.pretty_host))
-        verdict = self._judge.url(context, log=False)
-        if not (verdict and verdict.blocks):
-            return None
-        self._judge.record(verdict, context)
-        return verdict
 
     def _judge_response(
         self, flow: http.HTTPFlow, context: Context, allowed: Verdict | None
@@ -147,8 +137,6 @@ class Filter:
         )
         if self.stopping and request.is_http11 and status != 101:
             headers["connection"] = "close"
-        if status in (204, 304):  # mitmproxy would end the absent body with a last chunk.
-            headers.pop("transfer-encoding", None)
         if isinstance(outcome, Gate) or (outcome and outcome.blocks):
             response.stream = False
             held[flow] = HeldResponse(outcome, partial(self._blocked, request, context))
@@ -176,6 +164,14 @@ def _url(request: http.Request, visitor: Visitor) -> str:
     return _bracketed(request.pretty_url, request.pretty_host)
 
 
+def _site_names(flow: http.HTTPFlow, visitor: Visitor) -> list[str]:
+    names = [flow.request.authority, *flow.request.headers.get_all("host")]
+    # Outside a tunnel, an explicit client's TLS is with the proxy itself.
+    if flow.client_conn.sni and (visitor.tunnel or not visitor.explicit):
+        names.append(flow.client_conn.sni)
+    return names
+
+
 def _bracketed(url: str, host: str) -> str:
     """mitmproxy writes an IPv6 address into a URL without its brackets."""
     return url.replace(f"//{host}", f"//[{host}]", 1) if ":" in host else url
@@ -186,7 +182,7 @@ def _make_readable(request: http.Request) -> None:
     headers.pop("proxy-connection", None)
     if (offered := headers.get("accept-encoding")) and readable_codings(offered) != offered:
         headers["accept-encoding"] = readable_codings(offered)
-    if "h2c" in headers.get("upgrade", ""):  # It would turn the connection into a blind tunnel.
+    if _WEB_UPGRADE.search(headers.get("upgrade", "")):
         del headers["upgrade"]
 
 

@@ -44,8 +44,8 @@ class Visitor:
     user: str = ""
     #: The host that it asked for with CONNECT.
     tunnel: str = ""
-    #: Whether that host, or a request to it, has been judged.
-    judged: bool = False
+    #: The names of that tunnel under which it, or a request in it, has been judged.
+    judged: tuple[str, ...] = ()
     #: The last destination found to be in order.
     destination: tuple[str, int] | None = None
 

@@ -10,10 +10,20 @@ never_decrypt: {hosts: [localhost]}
 groups:
   pupils: {clients: [127.0.0.7], users: [pupil]}
   watched: {clients: [127.0.0.8]}
+  guests: {clients: [127.0.0.10]}
   listed only: {clients: [127.0.0.9]}
 rules:
+  - name: open day
+    when: {group: guests, url: ["site.test/*/open"]}
+    action: allow
+  - name: guests stay in
+    when: {group: guests}
+    action: block
+  - name: no cooking there
+    when: {host: [strict.test], topics: [food]}
+    action: block
   - name: blocked site
-    when: {host: [blocked.test]}
+    when: {host: [blocked.test, bücher.test, 127.0.0.3, "::1"]}
     action: block
     message: Not <b>here</b>.
   - name: blocked path
@@ -46,7 +56,7 @@ def assert_no_crash(found):
 @pytest.fixture(scope="session")
 def web_policy(tmp_path_factory):
     path = tmp_path_factory.mktemp("policy") / "policy.yaml"
-    path.write_text(POLICY)
+    path.write_text(POLICY, "utf-8")
     return path
 
 
@@ -93,6 +103,15 @@ def hosted(web_policy, identity, tmp_path_factory):
 @pytest.fixture(scope="session")
 def squid(web_policy, tmp_path_factory):
     with filters.icap_and_squid(tmp_path_factory.mktemp("icap"), "--policy", web_policy) as found:
+        yield found
+    assert_no_crash(found)
+
+
+@pytest.fixture(scope="session")
+def bumping(web_policy, identity, tmp_path_factory):
+    options = {"trust": identity / "ca.pem", "never_decrypt": ["localhost", "bank.blocked.test"]}
+    folder = tmp_path_factory.mktemp("bump")
+    with filters.bumping_squid(folder, "--policy", web_policy, **options) as found:
         yield found
     assert_no_crash(found)
 

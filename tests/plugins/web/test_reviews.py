@@ -1,11 +1,8 @@
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from harness.programs import require
-from harness.samples import CASINO_PAGE
-from harness.web.origin import whole
+from harness.web import filters
 from rubricator.plugins.web.pages import REVIEW_PATH
 from rubricator.plugins.web.reviews import MAX_REQUESTS
 
@@ -64,23 +61,15 @@ def test_the_reserved_path_never_reaches_a_site(front, origin):
     assert front.get(origin.base + REVIEW_PATH).status_code == 405
 
 
-def test_a_browser_shows_the_block_page_over_https_and_sends_its_form(embedded, tls_origin):
-    script = tls_origin.script(whole(CASINO_PAGE))
-    proxy = {"server": f"127.0.0.1:{embedded.port}", "bypass": "<-loopback>"}
-    with sync_playwright() as playwright:
-        # Only the page uses the proxy; the browser's own requests go nowhere.
-        browser = playwright.chromium.launch(
-            executable_path=require("chromium"),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-        )
-        page = browser.new_context(proxy=proxy, ignore_https_errors=True).new_page()
-        page.route(lambda url: not url.startswith(tls_origin.base), lambda route: route.abort())
-        page.goto(script.url)
-        reference = page.locator("code").inner_text()
-        page.get_by_label("Is this a mistake?").fill("A lesson on probability")
-        page.get_by_role("button", name="Ask for a review").click()
-        page.get_by_text("Your request has been sent").wait_for()
-        browser.close()
+def test_another_user_at_the_same_address_cannot_touch_a_request(web_policy, tmp_path):
+    (passwords := tmp_path / "passwords").write_text("ann:a\nbob:b\n")
+    with filters.proxy(tmp_path, "--policy", web_policy, "--passwords", passwords) as proxy:
+        reference = proxy.get(f"{SITE}/", login="ann:a").headers["x-rubricator-reference"]
+        statuses = []
+        for login, note in ("bob:b", "Early"), ("ann:a", "Mine"), ("bob:b", "Late"), ("ann:a", ""):
+            with proxy.client(login=login) as client:
+                form = {"reference": reference, "note": note}
+                statuses.append(client.post(SITE + REVIEW_PATH, data=form).status_code)
 
-    assert embedded.reviews()[reference].note == "A lesson on probability"
-    assert len(script.requests) == 1
+        review = proxy.reviews()[reference]
+    assert (statuses, review.user, review.note) == ([403, 200, 403, 200], "ann", "Mine")

@@ -8,9 +8,11 @@ has shrunk. So a paused video costs a few megabytes, and the page beside it goes
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from h2.config import H2Configuration
 from h2.connection import H2Connection
+from hpack import Decoder, HeaderTuple
 from mitmproxy.connection import Connection
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
@@ -20,6 +22,7 @@ from mitmproxy.proxy.layers.http._events import RequestData, RequestHeaders, Res
 from mitmproxy.proxy.layers.http._http2 import Http2Client, Http2Connection, Http2Server
 from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
 
+from rubricator.plugins.web.proxy.heads import mended_http2
 from rubricator.plugins.web.proxy.patches.connections import MAX_WAITING_EVENTS, stall_reader
 
 #: What a peer may send ahead. Browsers grant about as much.
@@ -113,7 +116,19 @@ class Http2FromClient(Http2Server, _Paced):
         return super()._handle_event(event)
 
 
+class _MendingDecoder(Decoder):
+    """h2 would end the whole connection over one field that browsers take or pass over."""
+
+    def decode(self, data: bytes, raw: bool = False) -> list[HeaderTuple]:
+        fields: Any = super().decode(data, raw=True)
+        return [HeaderTuple(*field) for field in mended_http2(fields)]
+
+
 class Http2ToOrigin(Http2Client, _Paced):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.h2_conn.decoder = _MendingDecoder(self.h2_conn.decoder.max_header_list_size)
+
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, RequestHeaders):
             if len(self.our_stream_id) > _REMEMBERED_STREAMS:

@@ -28,6 +28,7 @@ from mitmproxy.proxy.layers.http._hooks import HttpResponseHook
 
 from rubricator.plugins.web.gate.gate import Gate
 from rubricator.plugins.web.headers import stamped
+from rubricator.plugins.web.proxy.opening import watch_opening
 from rubricator.plugins.web.proxy.patches.connections import MAX_WAITING_EVENTS, stall_reader
 from rubricator.plugins.web.proxy.patches.http2 import Congestion
 from rubricator.plugins.web.reviews import MAX_FORM_BYTES
@@ -96,6 +97,10 @@ class GatedStream(HttpStream):
         assert isinstance(parent, HttpLayer)
         _forget_old_connections(parent)
         return super().make_server_connection()
+
+    def handle_connect_finish(self) -> CommandGenerator[None]:
+        watch_opening(self)
+        yield from super().handle_connect_finish()  # type: ignore[no-untyped-call]
 
     def start_request_stream(self) -> CommandGenerator[None]:
         if self.flow.response:
