@@ -109,10 +109,12 @@ def _context(params: Params, document: Document) -> Context:
         raise InputError("The client must be an IP address, such as 10.1.2.3.") from None
     if not document.mail:
         return Context(Channel.WEB, document.url, client=client, user=user)
+    sender = params.text("sender").strip() or document.mail.sender_address
     return Context(
         Channel.MAIL,
         client=client,
         user=user,
-        sender=params.text("sender").strip() or document.mail.sender_address,
+        sender=sender,
+        sender_known=bool(sender),
         recipients=tuple(params.text("recipient").replace(",", " ").split()),
     )
