@@ -10,6 +10,7 @@ from itertools import islice
 from rubricator.policies.context import Channel
 from rubricator.policies.errors import Problem
 from rubricator.policies.masks import numbers
+from rubricator.policies.misplaced import misplaced_values
 from rubricator.policies.policy import Policy
 from rubricator.policies.rule import CompiledRule
 from rubricator.policies.schema import Group, Links, Topics
@@ -23,6 +24,7 @@ def warnings_for(policy: Policy) -> list[Problem]:
     found = [*_forgeable_rules(policy), *_list_faults(policy), *_bare_pages(policy)]
     for rule, why in dead_rules(policy):
         found.append((rule.line, f'the rule "{rule.name}" can never match: {why}'))
+    found += misplaced_values(policy)
     return [Problem(policy.name, line, text) for line, text in sorted(found)]
 
 
@@ -184,6 +186,8 @@ def _list_faults(policy: Policy) -> Iterator[tuple[int, str]]:
             )
         if not tally.entries:
             yield line, f"the list {name!r} is empty, so nothing matches it."
+        elif tally.entries == tally.bare_words:
+            yield line, f"the list {name!r} has only bare words. Write a top-level domain as .xyz."
         if name not in used and not policy.settings.lists[name].topic:
             yield line, f"the list {name!r} does nothing. Name it in a rule, or give it a `topic`."
 

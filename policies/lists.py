@@ -1,100 +1,123 @@
-"""Named lists of hosts and URLs: reading their files, and looking an address up in all at once.
+"""Named lists of hosts, URLs and networks, and looking an address up in all at once.
 
 Only a 64-bit hash of each entry is kept, in one sorted array with a directory of its top bits.
 That takes 11 bytes an entry, and a look-up does not slow down as lists grow. The hash is
 Python's own, whose key is secret, so nobody can craft a host that collides with a listed one.
 """
 
-import json
+import ipaddress
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from rubricator.policies.normalise import HOST, domains_of, locate, plain_host
+from rubricator.policies.list_files import LineReader, ListEntry, Skipped, files_of, lines_of
+from rubricator.policies.normalise import domains_of, locate
 
 #: For all lists together. The whole UT1 collection has about five million.
 MAX_ENTRIES = 20_000_000
-MAX_FILE_BYTES = 1024**3
-MAX_LINE_CHARACTERS = 64 * 1024
 #: A listed URL is found if it has at most this many folders and query parameters.
 MAX_URL_DEPTH = 32
 
 #: A model folder has some dozens of files. This bounds the cost of naming a wrong folder.
 _MOST_STAMPED = 1000
-_CATEGORY_FILE = re.compile(r"(domains|urls)(\.\d+)?")
 #: Nearly every line of a large list: a plain name, perhaps after a hosts file's dead-end address.
 _PLAIN_LINE = re.compile(
     r"(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]+(?!localhost|0\.0))?"
-    r"((?:[a-z0-9_-]+\.)+[a-z][a-z0-9_-]*|(?:[1-9][0-9]*\.|0\.){3}(?:[1-9][0-9]*|0))\n"
+    r"((?:[a-z0-9_-]+\.)+[a-z][a-z0-9_-]*|(?:[1-9][0-9]*\.|0\.){3}(?:[1-9][0-9]*|0))"
 )
-_COMMENT = re.compile(r"(?:^|\s)[#;!].*")
-_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f]*:\S*")
+_BARE_WORD = re.compile(r"[\s\"']*\w[\w-]*[^\w-]*")
 _BOUNDARY = re.compile(r"(?<=.)[/?&]|$")
-#: What every hosts file says of the machine itself.
-_OWN_NAMES = re.compile(r"local(host(\.localdomain)?)?|broadcasthost|ip6-\w+|0\.0\.0\.0")
 
 
 class ListError(Exception):
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, source: Path, text: str) -> None:
         super().__init__(text)
-        self.name = name
+        self.name, self.source = name, source
 
 
 @dataclass(slots=True)
 class ListCounts:
     entries: int = 0
+    #: Lines of one word: top-level domains, or a server's `Forbidden`.
+    bare_words: int = 0
     skipped: int = 0
     #: As FILE:LINE.
     first_skipped: str = ""
+
+    def add(self, other: "ListCounts") -> None:
+        self.entries += other.entries
+        self.bare_words += other.bare_words
+        self.skipped += other.skipped
+        self.first_skipped = self.first_skipped or other.first_skipped
 
 
 class Lists:
     def __init__(self, paths: Mapping[str, Sequence[Path]]) -> None:
         self.names = tuple(paths)
         self.tallies = {name: ListCounts() for name in paths}
+        #: The same for each file or folder.
+        self.by_source: dict[Path, ListCounts] = {}
         #: Whether any entry is narrower than a host.
         self.has_pages = False
+        #: For each IP version, the numbers of host bits that its listed networks have.
+        self._host_bits: dict[int, set[int]] = {}
         hashes = array("q")
         ends = []
         for name, sources in paths.items():
-            try:
-                for file in (file for source in sources for file in _files(source)):
-                    self._read(file, hashes, self.tallies[name])
-            except OSError as error:
-                cause = f"cannot read {error.filename}: {error.strerror}. Check the path."
-                raise ListError(name, cause) from None
-            except ValueError as error:
-                raise ListError(name, str(error)) from None
+            for source in sources:
+                tally = self.by_source[source] = ListCounts()
+                try:
+                    for file in files_of(source):
+                        tally.add(self._read(file, hashes))
+                except OSError as error:
+                    cause = f"cannot read {error.filename or source}: {error.strerror}."
+                    raise ListError(name, source, f"{cause} Check the path.") from None
+                except ValueError as error:
+                    raise ListError(name, source, str(error)) from None
+                self.tallies[name].add(tally)
             ends.append(len(hashes))
         self._size = len(hashes)
         if hashes:
             self._arrange(hashes, ends)
 
-    def _read(self, file: Path, hashes: "array[int]", tally: ListCounts) -> None:
-        size, skipped = len(hashes), tally.skipped
-        for number, line in enumerate(_lines(file), 1):
+    def _read(self, file: Path, hashes: "array[int]") -> ListCounts:
+        tally, reader, nonsense = ListCounts(), LineReader(file), 0
+        for number, line in enumerate(lines_of(file), 1):
             if plain := _PLAIN_LINE.fullmatch(line):
                 hashes.append(hash(plain[1]))
                 tally.entries += 1
-            elif (entries := _entries(line)) is None:
+            elif isinstance(entries := reader.entries(line), Skipped):
+                nonsense += entries is Skipped.NONSENSE
                 tally.skipped += 1
                 tally.first_skipped = tally.first_skipped or f"{file}:{number}"
             else:
-                for host, page in entries:
-                    hashes.append(hash(host + page))
-                    tally.entries += 1
-                    if page:
-                        # Marks the few hosts whose paths are worth looking up.
-                        hashes.append(hash(host + "/"))
-                        self.has_pages = True
+                tally.entries += len(entries)
+                for entry in entries:
+                    hashes.extend(map(hash, self._keys_of(entry)))
+                if "/" not in line and _BARE_WORD.fullmatch(line):
+                    tally.bare_words += len(entries)
             if len(hashes) > MAX_ENTRIES:
                 raise ValueError(f"the lists have over {MAX_ENTRIES:,} entries. Use fewer.")
-        if tally.skipped - skipped > len(hashes) - size:
+        if nonsense > tally.entries:
             raise ValueError(f"most lines of {file} are not hosts or URLs. Give one on each line.")
+        return tally
+
+    def _keys_of(self, entry: ListEntry) -> list[str]:
+        if not isinstance(entry, tuple):
+            bits = entry.max_prefixlen - entry.prefixlen
+            self._host_bits.setdefault(entry.version, set()).add(bits)
+            return [_network_key(entry.network_address, bits)]
+        host, page = entry
+        if not page:
+            return [host]
+        self.has_pages = True
+        # The second marks the few hosts whose paths are worth looking up.
+        return [host + page, host + "/"]
 
     def _arrange(self, hashes: "array[int]", ends: list[int]) -> None:
         import numpy as np  # A policy without lists is checked sooner than this loads.
@@ -133,44 +156,16 @@ class Lists:
                     page = path + query
                     for cut in islice(_BOUNDARY.finditer(page), MAX_URL_DEPTH):
                         names += self._holders(domain + page[: cut.start()])
+            if self._host_bits and (host[-1:].isdigit() or ":" in host):
+                with suppress(ValueError):
+                    address = ipaddress.ip_address(host)
+                    for bits in self._host_bits.get(address.version, ()):
+                        names += self._holders(_network_key(address, bits))
         return names
 
 
-def _files(source: Path) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    if files := sorted(file for file in source.iterdir() if _CATEGORY_FILE.fullmatch(file.name)):
-        return files
-    raise ValueError(f"{source} has no file `domains` or `urls`. Name one category's folder.")
-
-
-def _lines(file: Path) -> Iterator[str]:
-    if file.stat().st_size > MAX_FILE_BYTES or not file.is_file():
-        raise ValueError(f"{file} is not a plain file of at most {MAX_FILE_BYTES:,} bytes.")
-    with file.open("rb") as head:
-        encoding = json.detect_encoding(head.read(4))
-    with file.open(encoding=encoding, errors="replace") as text:
-        while line := text.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise ValueError(f"{file} has an endless line. Give one host or URL on each.")
-            yield line
-
-
-def _entries(line: str) -> list[tuple[str, str]] | None:
-    """The host and page of each entry on a line; None if the line makes no sense."""
-    words = _COMMENT.sub("", line).lower().split()
-    if len(words) > 1:
-        if not _ADDRESS.fullmatch(words[0]):
-            return None
-        words = [word for word in words[1:] if not _OWN_NAMES.fullmatch(word)]
-    entries = []
-    for word in words:
-        word = word.strip("\"',;|^").removeprefix("*.").removeprefix(".")
-        host, path, query = locate(word) if "/" in word else (plain_host(word), "", "")
-        if not HOST.fullmatch(host):
-            return None
-        entries.append((host, path + query))
-    return entries
+def _network_key(address: ipaddress.IPv4Address | ipaddress.IPv6Address, host_bits: int) -> str:
+    return f"{address.version} {host_bits} {int(address) >> host_bits}"
 
 
 def stamp(path: Path) -> object:

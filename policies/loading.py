@@ -48,20 +48,7 @@ def parse_policy(
 ) -> Policy:
     """`path` names the text in errors, and its folder is where relative paths start."""
     name = str(path or "policy")
-    if len(text) > MAX_FILE_BYTES:
-        raise PolicyError(Problem(name, 1, _TOO_LARGE))
-    tree = read_tree(text, name)
-    _refuse(_outline_faults(tree.value), tree, name)
-    try:
-        settings = PolicyFile.model_validate(tree.value, context=_names(tree.value, topics))
-    except ValidationError as error:
-        errors = error.errors(include_url=False)
-        # A key that seems to be missing is often just misplaced, which another error says.
-        telling = [each for each in errors if each["type"] != "missing"] or errors
-        _refuse(map(_fault, telling), tree, name)
-        raise
-    _refuse(_unmet_needs(settings), tree, name)
-
+    settings, tree = parse_settings(text, topics, name)
     paths = {
         title: [beside(path, source) for source in listed.path]
         for title, listed in settings.lists.items()
@@ -75,6 +62,24 @@ def parse_policy(
     if never.hosts is None:
         never = never.model_copy(update={"hosts": _usual_closed_hosts()})
     return Policy(settings, loaded, never, tree=tree, text=text, name=name, path=path)
+
+
+def parse_settings(text: str, topics: Iterable[str], name: str) -> tuple[PolicyFile, Node]:
+    """What a policy says, without reading its lists."""
+    if len(text) > MAX_FILE_BYTES:
+        raise PolicyError(Problem(name, 1, _TOO_LARGE))
+    tree = read_tree(text, name)
+    _refuse(_outline_faults(tree.value), tree, name)
+    try:
+        settings = PolicyFile.model_validate(tree.value, context=_names(tree.value, topics))
+    except ValidationError as error:
+        errors = error.errors(include_url=False)
+        # A key that seems to be missing is often just misplaced, which another error says.
+        telling = [each for each in errors if each["type"] != "missing"] or errors
+        _refuse(map(_fault, telling), tree, name)
+        raise
+    _refuse(_unmet_needs(settings), tree, name)
+    return settings, tree
 
 
 def beside(policy: Path | None, name: str) -> Path:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from rubricator.classifier.reading.mail.addresses import bare_address, split_address, unquoted
 from rubricator.classifier.reading.urls import PLAIN_HOST, as_written, host_in, parse_url
+from rubricator.policies.tokens import masked
 
 #: RFC 1035 section 2.3.4.
 MAX_HOST_LENGTH = 253
@@ -56,9 +57,10 @@ def host_of(url: str) -> str:
 
 
 def public_part(url: str) -> str:
-    """Without credentials, query string and fragment."""
+    """Without credentials, query string and fragment, and with the path's secrets masked."""
     parts = as_written(url)
-    return parts.origin + parts.path
+    # After a semicolon, servlets put a session's key in the path.
+    return parts.origin + masked(parts.path.partition(";")[0])
 
 
 def locate(url: str) -> Location:

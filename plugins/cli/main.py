@@ -29,6 +29,7 @@ _TOOLS = {
     "learn": "Correct the filter with examples.",
     "policy": "Check and try a policy.",
     "quarantine": "List, release and delete held mail.",
+    "confirm": "Confirm a reload or an expiry that was held back.",
     "doctor": "Check model, policy, state, ports, relay and CA.",
 }
 #: The extra that brings each optional module.

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -130,7 +131,13 @@ def expire(
 ) -> None:
     """Delete the messages whose time is up. A running daemon does this by itself."""
     with _open(config, state, database) as store:
-        deleted = sum(iter(lambda: store.quarantine.expire_some(older_than), 0))
+        by_age = partial(store.quarantine.expire_some, older_than)
+        deleted = sum(iter(store.mail_expiry.step if older_than is None else by_age, 0))
+        if older_than is None and (held := store.mail_expiry.held):
+            raise RubricatorError(
+                f"Held back: {held.effect} {held.advice} "
+                f"To go ahead, run `rubricator confirm {held.key}`, then this again."
+            )
     print(f"Deleted {counted(deleted, 'message')}.")
 
 

@@ -24,6 +24,7 @@ from rubricator.plugins.console.actions import (
     own_path,
 )
 from rubricator.plugins.console.console import Answer, Console, RefusedError
+from rubricator.plugins.console.health import health
 from rubricator.plugins.console.pages import Pages
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.routes import ROUTES, Route
@@ -125,9 +126,7 @@ class _Site:
 
     async def health(self, _: web.Request) -> web.Response:
         """Always 200 while the worker runs: it filters without its database too."""
-        parts = {"database": self._console.store.trouble, "reload": self._console.judge.problem}
-        states = {part: "failing" if problem else "ok" for part, problem in parts.items()}
-        return web.json_response({"status": "degraded" if any(parts.values()) else "ok", **states})
+        return web.json_response(await asyncio.to_thread(health, self._console))
 
     async def metrics(self, _: web.Request) -> web.Response:
         body = await self._in_thread(partial(metrics.exposition, self._console))

@@ -44,6 +44,11 @@ class _Collector(Collector):
             "Whether a changed policy or model was refused, so that an older one is in force.",
             bool(self._console.judge.problem),
         )
+        yield GaugeMetricFamily(
+            "rubricator_held_back",
+            "Reloads and expiries that wait to be confirmed.",
+            len(self._store.held_back.waiting()),
+        )
 
     def _counts(self) -> Iterator[Metric]:
         name = self._store.options.node_name

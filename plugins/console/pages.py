@@ -64,6 +64,7 @@ class Pages:
             "error": "",
             "known_topics": sorted(judge.model.topics),
             "reload_problem": judge.problem,
+            "held_back": store.held_back.waiting(),
             "node": store.options.node_name,
             **self._counts(),
             "store_trouble": store.trouble,

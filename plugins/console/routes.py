@@ -7,6 +7,7 @@ from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
 from rubricator.plugins.console.views import (
     corrections,
+    held_back,
     log,
     policy,
     quarantine,
@@ -47,6 +48,8 @@ ROUTES = [
     Route("POST", "/quarantine/{reference}/correct", corrections.correct_held, verb="Correct"),
     Route("GET", "/reviews", reviews.listing, "reviews", rows="reviews"),
     Route("POST", "/reviews/{reference}/close", reviews.close, verb="Close the request"),
+    Route("GET", "/held-back", held_back.listing, "held_back"),
+    Route("POST", "/held-back/{key}/confirm", held_back.confirm, verb="Confirm"),
     Route("GET", "/try", trial.form, "try"),
     Route("POST", "/try", trial.judge, "try", verb="Judge"),
     Route("GET", "/policy", policy.current, "policy", pinned="version"),

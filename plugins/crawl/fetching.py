@@ -12,11 +12,11 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import NamedTuple
 
 import aiohttp
-from protego import Protego
 from yarl import URL
 
 from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.urls import parse_url, web_link
+from rubricator.plugins.crawl.robots import Robots
 from rubricator.policies.patterns import Network
 
 AGENT = "Rubricator"
@@ -87,7 +87,7 @@ class Fetcher:
     def __init__(self, session: aiohttp.ClientSession, delay: float) -> None:
         self._session = session
         self._hosts: defaultdict[str | None, _Host] = defaultdict(lambda: _Host(delay=delay))
-        self._robots: dict[URL, asyncio.Task[Protego]] = {}
+        self._robots: dict[URL, asyncio.Task[Robots]] = {}
 
     async def page(self, url: URL) -> FetchedPage:
         reply = await self._follow(url, robots=False)
@@ -101,7 +101,7 @@ class Fetcher:
     async def _follow(self, url: URL, *, robots: bool) -> _Reply:
         """Each redirect is a request like any other, so it passes every check again."""
         for _ in range(MOST_REDIRECTS + 1):
-            if not robots and not (await self._rules(url)).can_fetch(str(url), AGENT):
+            if not robots and not (await self._rules(url)).allows(url.raw_path_qs):
                 raise NotFetched("robots.txt forbids it")
             reply = await self._request(url, robots)
             if reply.status not in _REDIRECTS or not reply.location:
@@ -109,18 +109,18 @@ class Fetcher:
             url = web_url(reply.location, url)
         raise NotFetched(f"more than {MOST_REDIRECTS} redirects")
 
-    async def _rules(self, url: URL) -> Protego:
+    async def _rules(self, url: URL) -> Robots:
         if (origin := url.origin()) not in self._robots:
             self._robots[origin] = asyncio.create_task(self._read_rules(origin))
         return await self._robots[origin]
 
-    async def _read_rules(self, origin: URL) -> Protego:
+    async def _read_rules(self, origin: URL) -> Robots:
         """RFC 9309, section 2.3.1: a missing file allows all, and a failing server nothing."""
         reply = await self._follow(origin / "robots.txt", robots=True)
         if reply.status >= 500:
             raise NotFetched(f"robots.txt has status {reply.status}")
-        rules = Protego.parse(reply.body.decode("utf-8-sig", "replace"))
-        host, asked = self._hosts[origin.host], rules.crawl_delay(AGENT) or 0
+        rules = Robots(reply.body, AGENT)
+        host, asked = self._hosts[origin.host], rules.delay
         if asked > LONGEST_DELAY:
             raise NotFetched(f"robots.txt asks for {asked:g} seconds between requests")
         host.delay = max(host.delay, asked)
@@ -148,7 +148,7 @@ class Fetcher:
     async def _get(self, url: URL, robots: bool) -> _Reply:
         async with self._session.get(url, allow_redirects=False) as response:
             content_type = response.headers.get("Content-Type", "text/html")
-            wanted = response.status == 200 and (robots or _field_of(content_type))
+            wanted = response.status // 100 == 2 and (robots or _field_of(content_type))
             body, most = bytearray(), MOST_ROBOTS_BYTES if robots else MOST_PAGE_BYTES
             while wanted and len(body) < most:
                 if not (block := await response.content.read(most - len(body))):

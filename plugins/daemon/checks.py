@@ -15,6 +15,7 @@ from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.model import Model
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
 from rubricator.plugins.daemon.plan import DaemonPlan
+from rubricator.plugins.held_back import HeldBack
 from rubricator.plugins.judge.checking import check
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.warm import warm_up
@@ -48,6 +49,7 @@ def run_checks(plan: DaemonPlan) -> Iterator[Finding]:
         yield from _check_files(name, options)
     if not state.healthy:
         return  # The other checks open files there, and might leave some with the wrong owner.
+    yield _finding("held back", _check_held_back, plan.settings.state)
     yield _finding("database", _check_database, plan)
     if "smtp" in plan.front_ends or plan.mail.relay:
         yield _finding("relay", _check_relay, plan)
@@ -101,6 +103,16 @@ def _check_state(folder: Path) -> str:
             f"{folder} is open to other users. Use chmod 700 on it, or give --state a new folder."
         )
     return f"{folder}, with {free:,} MB free"
+
+
+def _check_held_back(state: Path) -> str:
+    lines = [
+        f"{change.effect} {change.advice} To go ahead: rubricator confirm {change.key}"
+        for change in HeldBack(state).waiting()
+    ]
+    if lines:
+        raise RubricatorError("\n".join(lines))
+    return "nothing waits to be confirmed"
 
 
 def _check_port(address: Address, state: Path) -> str:

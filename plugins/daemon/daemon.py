@@ -92,7 +92,7 @@ def _with_real_ports(plan: DaemonPlan, listeners: Listeners) -> DaemonPlan:
 def _prepare(plan: DaemonPlan) -> Judge:
     settings = plan.settings
     make_state(settings.state)
-    judge = Judge.load(settings.policy, settings.model, state=settings.state)
+    judge = Judge.load(settings.policy, settings.model, settings.state, guarded=True)
     for name, options in plan.front_ends.items():
         if prepare := getattr(FRONT_ENDS[name].service, "prepare", None):
             prepare(options, settings.state)

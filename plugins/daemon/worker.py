@@ -11,6 +11,7 @@ from rubricator.plugins.daemon.plan import DaemonPlan
 from rubricator.plugins.daemon.supervisor import STOP_SIGNALS
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.reloading import watching
+from rubricator.plugins.net.accepting import report_unless_pausing
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.store import Store
 
@@ -21,6 +22,7 @@ Listeners = dict[str, list[socket.socket]]
 async def serve(
     plan: DaemonPlan, judge: Judge, listeners: Listeners, ready: Callable[[], None]
 ) -> None:
+    asyncio.get_running_loop().set_exception_handler(report_unless_pausing)
     stop = asyncio.Event()
     for each in STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(each, stop.set)

@@ -59,9 +59,14 @@ class Judge:
 
     @classmethod
     def load(
-        cls, policy: Path | None = None, model: Path | None = None, state: Path | None = None
+        cls,
+        policy: Path | None = None,
+        model: Path | None = None,
+        state: Path | None = None,
+        *,
+        guarded: bool = False,
     ) -> Self:
-        sources = JudgeFiles(policy, model, state)
+        sources = JudgeFiles(policy, model, state, guarded=guarded)
         judge = cls(*sources.load())
         judge.sources = sources
         return judge

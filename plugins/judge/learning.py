@@ -30,6 +30,7 @@ from rubricator.plugins.store.peek import may_have_corrections
 from rubricator.plugins.store.rows import Correction, Entry, Held
 from rubricator.policies.context import Channel
 from rubricator.policies.normalise import public_part
+from rubricator.policies.tokens import masked_in
 
 #: Every worker holds them all and searches them for each document. `--ham` makes two.
 MAX_CORRECTIONS = 20_000
@@ -74,7 +75,8 @@ def login_name() -> str:
 
 
 def correct_document(document: Document, statement: Statement, name: str) -> list[Correction]:
-    label = document.title or (public_part(document.url) if document.url else name)
+    title = masked_in(document.title, document.url)
+    label = title or (public_part(document.url) if document.url else name)
     sketch, origin = sketch_of(document), origin_of(document)
     return _corrections(_Corrected(document.kind, sketch, label, origin, document.url), statement)
 

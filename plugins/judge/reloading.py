@@ -7,6 +7,7 @@ swapped, and on network file systems. All loading happens in threads, off the ev
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 #: A change is read once it has stood still for this long, so never half written.
 FILE_POLL_SECONDS = 0.25
 CORRECTION_POLL_SECONDS = 1.0
+#: Before a reload that failed for a passing cause is tried again.
+RETRY_SECONDS = 1.0
 #: Loading changes nothing on disk, so a thread that is still at it can be left behind.
 _PATIENCE_SECONDS = 2.0
 
@@ -33,19 +36,29 @@ class _FileWatch:
     def __init__(self, judge: Judge, sources: JudgeFiles) -> None:
         self.judge, self.sources = judge, sources
         self.last: Mapping[Path, object] = sources.changes()
+        self.retry_at = 0.0
+        self.said: list[str] = []
 
     def poll(self) -> None:
-        changes = self.sources.changes()
-        if changes and changes == self.last:
-            judge = self.judge
-            policy, model, problem = self.sources.reload(judge.policy, judge.model)
+        changes, judge, sources = self.sources.changes(), self.judge, self.sources
+        retry = sources.unfinished and time.monotonic() >= self.retry_at
+        reloading = (changes or retry) and changes == self.last
+        if reloading:
+            policy, model = sources.reload(judge.policy, judge.model)
             judge.adopt(policy=policy, model=model)
-            judge.problem = problem
-            if problem:
-                logger.error("%s", problem)
-            else:
-                logger.info("Reloaded %s", ", ".join(map(str, changes)))
-        self.last = changes
+            self.retry_at = time.monotonic() + RETRY_SECONDS
+        self.last, judge.problem = changes, sources.problem
+        troubles = [sources.problem] if sources.problem else []
+        troubles += [
+            f"Held back until `rubricator confirm {each.key}`: {each.effect} {each.advice}"
+            for each in sources.held
+        ]
+        for trouble in troubles:
+            if trouble not in self.said:
+                logger.error("%s", trouble)
+        if reloading and not troubles:
+            logger.info("Reloaded %s", ", ".join(map(str, changes or [sources.policy_file])))
+        self.said = troubles
 
 
 class _CorrectionWatch:

@@ -13,6 +13,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from dataclasses import dataclass, field
 from operator import attrgetter
 
+from rubricator.plugins.net.accepting import Listener
 from rubricator.plugins.net.peers import LOOPBACK, is_within, peer_address
 from rubricator.plugins.net.sockets import BACKLOG
 from rubricator.policies.patterns import Network
@@ -91,6 +92,10 @@ class Clients:
         self, sockets: list[socket.socket], protocol: Callable[[], asyncio.BaseProtocol]
     ) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
+        for each in sockets:
+            if isinstance(each, Listener):
+                # A sender that is cut off before its answer sends the message again.
+                each.patience = self.idle_seconds
         # create_server takes Unix sockets too, and leaves their files to the parent process.
         servers = [await loop.create_server(protocol, sock=s, backlog=BACKLOG) for s in sockets]
         sweeping = asyncio.create_task(self._sweep())

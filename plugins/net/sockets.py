@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rubricator.classifier.errors import RubricatorError
+from rubricator.plugins.net.accepting import Listener
 from rubricator.plugins.net.address import Address
 
 #: Connections that may wait for each worker. The kernel lowers it to net.core.somaxconn.
@@ -79,7 +80,7 @@ def _bind(address: Address, opened: ExitStack) -> list[socket.socket]:
 
 def _tcp_socket(family: socket.AddressFamily, opened: ExitStack) -> socket.socket:
     # asyncio turns Nagle's delay off only on sockets that name their protocol.
-    listener = opened.enter_context(socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP))
+    listener = opened.enter_context(Listener(family, socket.SOCK_STREAM, socket.IPPROTO_TCP))
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     if family == socket.AF_INET6:
         listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
@@ -103,7 +104,7 @@ def _bind_unix(path: str, opened: ExitStack) -> socket.socket:
                 probe.connect(path)
         except ConnectionRefusedError:
             Path(path).unlink()  # Left by a daemon that has ended.
-    listener = opened.enter_context(socket.socket(socket.AF_UNIX))
+    listener = opened.enter_context(Listener(socket.AF_UNIX))
     listener.bind(path)
     Path(path).chmod(_UNIX_MODE)
     return listener

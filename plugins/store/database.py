@@ -6,7 +6,7 @@ fail at once, so that work does not pile up behind a server that hangs.
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, exc, inspect
@@ -14,13 +14,20 @@ from sqlalchemy import Connection, exc, inspect
 from rubricator.plugins.state import DATABASE_FILE, make_state
 from rubricator.plugins.store.backend import Backend
 from rubricator.plugins.store.errors import StoreError, UnavailableError
+from rubricator.plugins.store.file_check import FileCheck
 from rubricator.plugins.store.sqlite import Sqlite
 from rubricator.plugins.store.tables import REVISION
+
+#: Connections that must stay open: the last to close would write its WAL into another's file.
+_abandoned: list[Backend] = []
 
 
 class Database:
     def __init__(self, state: Path, url: str | None) -> None:
         self.backend = _backend(make_state(state), url)
+        self._files = (
+            FileCheck(Path(self.backend.name)) if isinstance(self.backend, Sqlite) else None
+        )
         #: Whether the tables are known to be up to date.
         self.ready = False
         self._migrating = threading.Lock()
@@ -35,14 +42,35 @@ class Database:
         return self._transaction(writing=True)
 
     def close(self) -> None:
+        with suppress(StoreError, OSError):
+            self._check_files()
+        if self._files and self._files.overtaken:
+            _abandoned.append(self.backend)
+            return
         self.backend.engine.dispose()
+        if self._files:
+            self._files.forget()
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[Connection]:
-        with self._failing_clearly(), self._connect() as connection, connection.begin():
+        with self._failing_clearly():
+            self._check_files()
+            with self._connect() as connection, connection.begin():
+                if writing:
+                    self.backend.begin_writing(connection)
+                    if self._files:
+                        self._files.count_transaction(connection)
+                yield connection
             if writing:
-                self.backend.begin_writing(connection)
-            yield connection
+                self._check_files(written=True)
+
+    def _check_files(self, *, written: bool = False) -> None:
+        try:
+            if self._files:
+                self._files.check(written=written)
+        except UnavailableError as error:
+            self.trouble = str(error)
+            raise
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
@@ -87,6 +115,9 @@ class Database:
                         "of Rubricator. Upgrade this one."
                     )
                 migrations.upgrade(connection)
+        if self._files:
+            with self.backend.engine.connect() as connection:
+                self._files.adopt(connection)
         self.ready = True
 
 

@@ -1,7 +1,6 @@
 """The decision log."""
 
 import logging
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,7 +14,6 @@ from rubricator.plugins.store.packing import pack, unpack
 from rubricator.plugins.store.query import Query, has_fields
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.tables import decisions, topic_sets
-from rubricator.plugins.store.traffic import DAY
 from rubricator.plugins.store.words import facet, words_wanted
 from rubricator.plugins.store.writer import Writer
 
@@ -81,15 +79,15 @@ class Log:
             yield from wanted
             before, limit = entries[-1].id, limit - len(wanted)
 
-    def expire_some(self, days: int) -> bool:
-        """Delete some of the entries older than `days`, and say whether more may be left."""
-        old = select(decisions.c.id).where(decisions.c.time < time.time() - days * DAY)
+    def expire_some(self, before: float) -> int:
+        """Delete some of the entries from before this time, and say how many."""
+        old = select(decisions.c.id).where(decisions.c.time < before)
         with self._database.writing() as connection:
             ids = connection.scalars(old.order_by(decisions.c.time).limit(STEP)).all()
             if ids:
                 self._database.backend.delete_decisions(connection, ids)
                 periods.forget_empty(connection)
-        return len(ids) == STEP
+        return len(ids)
 
     def _with_words(
         self, connection: Connection, query: Query, bounds: Bounds, limit: int

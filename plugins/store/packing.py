@@ -11,6 +11,7 @@ from rubricator.classifier.result import Evidence, Result, Sketch
 from rubricator.plugins.store.rows import Entry
 from rubricator.plugins.store.words import words_of
 from rubricator.policies.normalise import public_part
+from rubricator.policies.tokens import masked_in
 
 #: Characters kept of a URL and of a title.
 LONGEST_URL = 2000
@@ -42,12 +43,12 @@ class Packed(NamedTuple):
 
 
 def _kept_part(url: str) -> str:
-    # After a semicolon, servlets put a session's key in the path.
-    return url and public_part(url).partition(";")[0][:LONGEST_URL]
+    return url and public_part(url)[:LONGEST_URL]
 
 
 def pack(entry: Entry, node: str) -> Packed:
-    url, title = _kept_part(entry.url), entry.title[:LONGEST_TITLE]
+    url = _kept_part(entry.url)
+    title = (entry.title if url == entry.url else masked_in(entry.title, entry.url))[:LONGEST_TITLE]
     record = {name: value for name in _AS_THEY_ARE if (value := getattr(entry, name))}
     record.update(url=url, title=title, node=node)
     scores: dict[str, float] = {}

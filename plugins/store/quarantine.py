@@ -145,9 +145,9 @@ class Quarantine:
                     f"{refusal.format(held.reference)} It is too late to delete it."
                 )
 
-    def expire_some(self, days: float | None = None) -> int:
+    def expire_some(self, days: float | None = None, now: float | None = None) -> int:
         """Delete some messages that are past their time, or older than `days`; say how many."""
-        now = time.time()
+        now = now or time.time()
         old = quarantine.c.expires < now if days is None else quarantine.c.time < now - days * DAY
         idle = self._state != State.RELEASING.value
         some = quarantine.c.reference.in_(

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
 
+from rubricator.plugins.held_back import HeldBack
 from rubricator.plugins.settings.common import StoreOptions
+from rubricator.plugins.store.errors import UnavailableError
 
 T = TypeVar("T")
 
@@ -20,6 +22,7 @@ class Store:
     def __init__(self, state: Path, database: str | None, options: StoreOptions) -> None:
         from rubricator.plugins.store.corrections import CorrectionTable
         from rubricator.plugins.store.database import Database
+        from rubricator.plugins.store.expiry import Expiry, held_mail, logged_decisions
         from rubricator.plugins.store.log import Log
         from rubricator.plugins.store.logouts import Logouts
         from rubricator.plugins.store.quarantine import Quarantine
@@ -35,8 +38,15 @@ class Store:
         self.corrections = CorrectionTable(self.database)
         self.reviews = Reviews(self.database)
         self.logouts = Logouts(self.database)
-        self._writer = Writer(self.database, options.node_name, housekeeping=self.expire)
+        self.held_back = HeldBack(state)
+        self._writer = Writer(
+            self.database, options.node_name, self.expire, news=self.held_back.confirmations
+        )
         self.log = Log(self.database, self._writer)
+        self.mail_expiry = Expiry(self.database, self.held_back, held_mail(self.quarantine))
+        self._log_expiry = Expiry(
+            self.database, self.held_back, logged_decisions(self.log, options.log_days)
+        )
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="store")
 
     @classmethod
@@ -62,10 +72,15 @@ class Store:
 
     def expire(self) -> bool:
         """Delete some of what is past its time, and say whether more is left."""
-        self.traffic.expire()
-        self.reviews.expire(self.options.log_days)
-        more_mail = self.quarantine.expire_some() > 0
-        return self.log.expire_some(self.options.log_days) or more_mail
+        try:
+            deleted = self.mail_expiry.step() + self._log_expiry.step()
+            # These go by the same clock, which is in doubt while anything is held back.
+            if not (self.mail_expiry.held or self._log_expiry.held):
+                self.traffic.expire()
+                self.reviews.expire(self.options.log_days)
+        except OSError as error:
+            raise UnavailableError(f"Nothing expires for now: {error}.") from error
+        return deleted > 0
 
     async def run(self, function: Callable[..., T], *arguments: object) -> T:
         """Make a blocking call off the event loop."""

@@ -34,10 +34,18 @@ HEARTBEAT = 60
 
 
 class Writer:
-    def __init__(self, database: Database, node: str, housekeeping: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        node: str,
+        housekeeping: Callable[[], bool],
+        news: Callable[[], object],
+    ) -> None:
+        """Housekeeping says whether it has more to do. It also runs when `news` changes."""
         self.node = node
         self._database = database
         self._housekeeping = housekeeping
+        self._news = news
         self._queue: deque[Packed] = deque()
         self._dropped = 0
         self._dropped_and_recorded = 0
@@ -82,8 +90,11 @@ class Writer:
                 left -= self._write_batch()
 
     def _run(self) -> None:
-        next_round = 0.0
+        next_round, heard = 0.0, None
         while not self._stopping.wait(PAUSE):
+            with suppress(OSError):
+                if (news := self._news()) != heard:
+                    next_round, heard = 0.0, news
             due = time.monotonic() >= next_round
             self._write(even_nothing=due or bool(self.trouble))
             # Also while writing fails: on a full disk, this is what makes room.

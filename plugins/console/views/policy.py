@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 from rubricator.classifier.errors import RubricatorError
@@ -86,6 +87,9 @@ def save(console: Console, params: Params) -> Answer:
         raise RefusedError(str(error), answer | {"conflict": conflict}) from error
     except RubricatorError as error:
         raise RefusedError(str(error), answer) from error
+    # Whoever saves here has seen the text, so no worker holds it back as an accident.
+    with suppress(OSError):
+        console.store.held_back.confirm_file(console.policy_file.path)
     done = f"Saved {answer['path']}. It applies within two seconds."
     return _saved(answer, done, console.policy_file.read())
 

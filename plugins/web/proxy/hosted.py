@@ -83,7 +83,9 @@ class Rubricator:
     async def _open(self, raw: RawSettings) -> Filter:
         settings, options = build(Settings, raw), build(ProxyOptions, raw)
         state = make_state(settings.state)
-        judge = await asyncio.to_thread(Judge.load, settings.policy, settings.model, state)
+        judge = await asyncio.to_thread(
+            Judge.load, settings.policy, settings.model, state, guarded=True
+        )
         await asyncio.to_thread(warm_up, judge.model)
         store = Store.open(state, settings.database, build(StoreOptions, raw))
         self._opened.enter_context(store).start()

@@ -28,7 +28,7 @@ async def console(tmp_path, policy):
     plain = {"base_url": f"http://{options.listen}", "trust_env": False, "verify": False}
     with Store.open(tmp_path / "state") as store:
         async with (
-            watching(Judge.load(policy, None, store.state), store) as judge,
+            watching(Judge.load(policy, None, store.state, guarded=True), store) as judge,
             serving(options, Runtime(judge, store, store.state), sockets),
             httpx.AsyncClient(**plain, timeout=PATIENCE) as api,
             httpx.AsyncClient(**plain, timeout=PATIENCE) as stranger,

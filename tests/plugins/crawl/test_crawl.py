@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from harness.command import run
+from harness.web.origin import Origin, make_identity, whole
 from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.neighbours import Neighbourhood
@@ -258,3 +259,19 @@ def test_a_bad_line_of_the_list_is_named(tmp_path):
 
     with pytest.raises(InputError, match=r"urls\.txt:2: .* no http"):
         read_seeds(path)
+
+
+def test_over_tls_only_a_site_with_a_trusted_certificate_is_fetched(output, tmp_path):
+    make_identity(tmp_path)
+    with Origin(tmp_path / "site.pem") as site:
+        page = site.script(whole(b"<p>Openings and endgames.</p>"))
+        (listing := tmp_path / "urls.txt").write_text(f"{page.url} chess\n")
+        command = "crawl", listing, "-o", output, "--allow-private", "--delay", 0
+
+        assert "certificate" in run(*command).stderr
+        assert page.requests == []
+        run(*command, env={"SSL_CERT_FILE": tmp_path / "ca.pem"})
+
+    (record,) = records(output)
+    assert record["url"] == page.url
+    assert "endgames" in record["html"]
