@@ -152,7 +152,9 @@ class _Site:
             return self._login_page(request.path_qs if request.method == "GET" else "/", "")
         if not request[SESSION]:
             return web.Response(text=problem, status=status, headers=headers)
-        answer = {"error": problem, "back": "/"}
+        lists = (r.path for r in ROUTES if request.path.startswith(f"{r.path}/") and r.template)
+        back = own_path(request.query.get("back") or next(lists, "/"))
+        answer = {"error": problem, "back": back}
         page = partial(self._page, request, "problem", answer, Params({}), status)
         return await self._in_thread(page)
 

@@ -69,6 +69,14 @@ async def test_lists_are_paged_to_their_end(console):
         assert second["next"] is None
 
 
+async def test_the_page_of_a_message_that_is_gone_leads_back_to_its_list(console):
+    await console.stranger.get("/login", params={"token": console.token})
+
+    gone = await console.stranger.get("/quarantine/a1", params={"back": "/quarantine?q=ann"})
+
+    assert gone.status_code == 404 and '<a href="/quarantine?q=ann">Go back' in gone.text
+
+
 async def test_the_box_tells_each_kind_and_logs_nothing(console):
     for content, kind, action in [
         (CASINO_TEXT, "page", "block"),
