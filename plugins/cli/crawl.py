@@ -64,7 +64,7 @@ def crawl(
     except ValueError as error:
         raise InputError(f"--allow-network: {error}, such as 10.1.0.0/16.") from error
     seeds = read_seeds(listing, label_field)
-    bounds = crawler.Bounds(depth, max_pages, delay, timeout, allowed)
+    bounds = crawler.CrawlBounds(depth, max_pages, delay, timeout, allowed)
     try:
         tally = asyncio.run(crawler.crawl(seeds, output, bounds, _report))
     except KeyboardInterrupt:

@@ -22,7 +22,7 @@ ReportSkipped = Callable[[str, str], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Bounds:
+class CrawlBounds:
     #: How many links away from a listed page.
     depth: int = 1
     #: In the corpus, with those of earlier runs. A run also ends after as many failures.
@@ -46,7 +46,7 @@ class CrawlCounts:
 async def crawl(
     seeds: Mapping[str, SeedTopics],
     output: Path,
-    bounds: Bounds,
+    bounds: CrawlBounds,
     report: ReportSkipped = lambda url, problem: None,
 ) -> CrawlCounts:
     """Add to `output` what it still lacks. Pages that were only linked to get no topics."""
@@ -61,7 +61,7 @@ class _Crawler:
         seeds: Mapping[str, SeedTopics],
         archive: Archive,
         fetcher: Fetcher,
-        bounds: Bounds,
+        bounds: CrawlBounds,
         report: ReportSkipped,
     ) -> None:
         self.seeds, self.archive, self.fetcher = seeds, archive, fetcher

@@ -14,7 +14,7 @@ from rubricator.classifier.datasets import load_corpus
 from rubricator.classifier.errors import InputError
 from rubricator.classifier.neighbours import Neighbourhood
 from rubricator.plugins.crawl.archive import open_archive
-from rubricator.plugins.crawl.crawler import Bounds, crawl
+from rubricator.plugins.crawl.crawler import CrawlBounds, crawl
 from rubricator.plugins.crawl.fetching import MOST_PAGE_BYTES, is_public
 from rubricator.plugins.crawl.seeds import read_seeds
 
@@ -91,7 +91,7 @@ async def problems_of(site, paths, output, **bounds):
     await crawl(
         {site.url + path: ("chess",) for path in paths},
         output,
-        Bounds(**{"delay": 0, "allowed": FIRST_LOOPBACK} | bounds),
+        CrawlBounds(**{"delay": 0, "allowed": FIRST_LOOPBACK} | bounds),
         lambda url, problem: problems.update({url.removeprefix(site.url): problem}),
     )
     return problems
