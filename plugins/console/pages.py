@@ -1,32 +1,35 @@
 """HTML from templates. Everything that a template prints is escaped."""
 
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
-from rubricator.plugins.console.chart import chart
+from rubricator.plugins.console.chart import OUTCOMES, chart, summary
 from rubricator.plugins.console.clock import clock_of
 from rubricator.plugins.console.console import Answer, Console
-from rubricator.plugins.console.readable import readable_host, readable_url
+from rubricator.plugins.console.filters import address, isolated
+from rubricator.plugins.console.readable import readable_host
 from rubricator.plugins.printable import printable
 from rubricator.plugins.store.errors import StoreError
 from rubricator.plugins.store.query import HELD_FIELDS, LOG_FIELDS
 from rubricator.policies.normalise import host_of
 
-OUTCOMES = {"allow": "Allowed", "tag": "Tagged", "quarantine": "Quarantined", "block": "Blocked"}
 
-_BETWEEN_PARTS = re.compile("([/.@?&=#:])")
+class _Templates(Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Jinja reaches a dict's keys only by way of an exception, thousands of times a page.
+        if type(obj) is dict and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
 
 class Pages:
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._templates = Environment(
+        self._templates = _Templates(
             loader=FileSystemLoader(Path(__file__).with_name("templates")),
             autoescape=True,
             undefined=StrictUndefined,
@@ -38,15 +41,18 @@ class Pages:
             when=self._when,
             iso=lambda seconds: clock_of(console).written(seconds),
             number="{:,}".format,
-            brief=_brief,
             plain=printable,
-            isolated=_isolated,
+            isolated=isolated,
             readable_host=readable_host,
             host_of=host_of,
-            address=_address,
+            address=address,
         )
         self._templates.globals.update(
-            chart=chart, OUTCOMES=OUTCOMES, LOG_FIELDS=LOG_FIELDS, HELD_FIELDS=HELD_FIELDS
+            chart=chart,
+            summary=summary,
+            OUTCOMES=OUTCOMES,
+            LOG_FIELDS=LOG_FIELDS,
+            HELD_FIELDS=HELD_FIELDS,
         )
 
     def compile(self) -> None:
@@ -85,33 +91,3 @@ class Pages:
     def _when(self, seconds: float | None, form: str = "%-d %b %H:%M:%S") -> str:
         moment = clock_of(self._console).local(time.time() if seconds is None else seconds)
         return moment.strftime(form)
-
-
-def _brief(count: int) -> str:
-    """A round number that fits beside the chart."""
-    for size, letter in (10**6, "M"), (10**3, "k"):
-        if count >= size:
-            return f"{count / size:g}{letter}"
-    return str(count)
-
-
-def _isolated(text: str) -> Markup:
-    """Other people's text runs in its own direction, and reorders nothing around it."""
-    return Markup("<bdi>{}</bdi>").format(printable(text))
-
-
-def _address(url: str) -> Markup:
-    """A URL, host or mail address. Its parts stay in order, whichever way their letters run."""
-    text = printable(readable_url(url) if "/" in url or "@" not in url else _readable_mailbox(url))
-    parts = [text] if text.isascii() else map(_isolated_part, _BETWEEN_PARTS.split(text))
-    return Markup('<bdi dir="ltr">{}</bdi>').format(Markup().join(parts))
-
-
-def _isolated_part(part: str) -> str:
-    # Isolates with only punctuation between them still follow the line's direction.
-    return part if part.isascii() else _isolated(part)
-
-
-def _readable_mailbox(address: str) -> str:
-    local, at, domain = address.rpartition("@")
-    return local + at + readable_host(domain)
