@@ -14,7 +14,7 @@ LATEST = 221_876_928_000
 
 
 @dataclass(frozen=True, slots=True)
-class Clock:
+class LocalClock:
     #: None for the machine's.
     zone: tzinfo | None
 
@@ -59,5 +59,5 @@ class Clock:
         return moment.replace(tzinfo=moment.tzinfo or self.zone).timestamp()
 
 
-def clock_of(console: Console) -> Clock:
-    return Clock(console.judge.policy.settings.timezone)
+def clock_of(console: Console) -> LocalClock:
+    return LocalClock(console.judge.policy.settings.timezone)

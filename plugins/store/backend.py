@@ -16,7 +16,7 @@ NEWEST_ROWS = 2000
 NO_BOUND = 2**62
 
 
-class Bounds(NamedTuple):
+class SearchBounds(NamedTuple):
     """The ids and the times that a search keeps to."""
 
     first: int
@@ -25,7 +25,7 @@ class Bounds(NamedTuple):
     until: float
 
 
-#: SQL for `Bounds`, which are its parameters.
+#: SQL for `SearchBounds`, which are its parameters.
 IN_IDS = "{id} >= :first AND {id} < :before"
 IN_TIME = "time >= :since AND time < :until"
 
@@ -54,6 +54,11 @@ class Backend(Protocol):
         """Give the ids of all rows that have one of these rare words."""
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
+        self,
+        connection: Connection,
+        words: Sequence[str],
+        prefix: str,
+        bounds: SearchBounds,
+        limit: int,
     ) -> Sequence[int]:
         """Give the highest ids in `bounds` whose rows have every word, and one with `prefix`."""

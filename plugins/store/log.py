@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from rubricator.plugins.store import periods
-from rubricator.plugins.store.backend import Bounds
+from rubricator.plugins.store.backend import SearchBounds
 from rubricator.plugins.store.database import Database
 from rubricator.plugins.store.errors import NotFoundError
 from rubricator.plugins.store.packing import pack, unpack
@@ -90,7 +90,7 @@ class Log:
         return len(ids)
 
     def _with_words(
-        self, connection: Connection, query: Query, bounds: Bounds, limit: int
+        self, connection: Connection, query: Query, bounds: SearchBounds, limit: int
     ) -> list[Entry]:
         words, prefix = words_wanted(query)
         if words or prefix:

@@ -6,7 +6,7 @@ its time, so only a record of the ids can confine a search by time to a part of 
 
 from sqlalchemy import Connection, delete, func, select
 
-from rubricator.plugins.store.backend import NO_BOUND, Bounds
+from rubricator.plugins.store.backend import NO_BOUND, SearchBounds
 from rubricator.plugins.store.query import Query
 from rubricator.plugins.store.tables import decisions, periods
 from rubricator.plugins.store.traffic import QUARTER
@@ -40,7 +40,7 @@ def note(connection: Connection, after: int) -> None:
     connection.exec_driver_sql(_NOTE.format(span=QUARTER, after=after, **spelling))
 
 
-def bounds(connection: Connection, query: Query) -> Bounds:
+def bounds(connection: Connection, query: Query) -> SearchBounds:
     since = -NO_BOUND if query.since is None else query.since
     until = NO_BOUND if query.until is None else query.until
     first, before = 0, query.before or NO_BOUND
@@ -49,7 +49,7 @@ def bounds(connection: Connection, query: Query) -> Bounds:
         within = ids.where(periods.c.start > int(since) - QUARTER, periods.c.start < until)
         first, last = connection.execute(within).one()
         first, before = first or 0, min(before, (last or 0) + 1)
-    return Bounds(first, before, float(since), float(until))
+    return SearchBounds(first, before, float(since), float(until))
 
 
 def forget_empty(connection: Connection) -> None:

@@ -9,7 +9,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, text
 
-from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, Bounds
+from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, SearchBounds
 from rubricator.plugins.store.errors import StoreError
 
 #: Any number will do, if all nodes use the same.
@@ -116,7 +116,12 @@ class Postgres:
         return connection.scalars(found, {"match": " | ".join(f"'{w}'" for w in words)}).all()
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
+        self,
+        connection: Connection,
+        words: Sequence[str],
+        prefix: str,
+        bounds: SearchBounds,
+        limit: int,
     ) -> Sequence[int]:
         match = " & ".join([f"'{word}'" for word in words] + ([f"'{prefix}':*"] if prefix else []))
         values = {"match": match, "limit": limit, **bounds._asdict()}

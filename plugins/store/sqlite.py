@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine, text
 
-from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, Bounds
+from rubricator.plugins.store.backend import IN_IDS, IN_TIME, NEWEST_ROWS, PATIENCE, SearchBounds
 from rubricator.plugins.store.errors import UnavailableError
 
 #: Bytes of the disk that the log leaves for mail, and for deleting old rows: that needs room too.
@@ -105,7 +105,12 @@ class Sqlite:
         return connection.scalars(found, {"match": " OR ".join(f'"{w}"' for w in words)}).all()
 
     def find(
-        self, connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
+        self,
+        connection: Connection,
+        words: Sequence[str],
+        prefix: str,
+        bounds: SearchBounds,
+        limit: int,
     ) -> Sequence[int]:
         # FTS5 reads every row number under a prefix before it gives the first.
         if prefix and len(found := _scan(connection, words, prefix, bounds, limit)) == limit:
@@ -134,7 +139,7 @@ class Sqlite:
 
 
 def _scan(
-    connection: Connection, words: Sequence[str], prefix: str, bounds: Bounds, limit: int
+    connection: Connection, words: Sequence[str], prefix: str, bounds: SearchBounds, limit: int
 ) -> Sequence[int]:
     wanted = [f" {prefix}", *(f" {word} " for word in words)]
     parts = {f"part{number}": part for number, part in enumerate(wanted)}

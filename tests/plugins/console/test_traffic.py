@@ -89,7 +89,7 @@ async def test_each_link_opens_as_many_rows_as_it_says(
 
 
 def test_an_hour_that_comes_twice_is_written_with_its_offset():
-    berlin = clock.Clock(ZoneInfo("Europe/Berlin"))
+    berlin = clock.LocalClock(ZoneInfo("Europe/Berlin"))
 
     for text in "2027-10-31T02:30+02:00", "2027-10-31T02:30+01:00", "2027-10-31T03:30":
         assert berlin.written(berlin.read("since", text)) == text
