@@ -11,10 +11,13 @@ from rubricator.plugins.web.headers import Field
 
 # Chromium allows four stray bytes first, and takes a missing status for 200.
 _STATUS_LINE = re.compile(rb".{0,4}?HTTP(?:/(\d)\.?(\d)?)?\S*[ \t]*(\d{3})?(.*)", re.I | re.S)
-_TOKEN = re.compile(rb":?[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_CONTROL = re.compile(rb"[\0\r\n]")
-_FOLD = re.compile(rb"[\r\n][ \t]+")
-_LINE_END = re.compile(rb"[\r\n]+")
+_TOKEN = rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
+_HTTP1_FIELD = re.compile(rb"\n(%s)[ \t]*:(.*)" % _TOKEN)
+_HTTP2_NAME = re.compile(rb":?" + _TOKEN)
+_FOLD = re.compile(rb"\n[ \t]+")
+_ONE_LINE = bytes.maketrans(b"\0\r\n", b"   ")
+#: Browsers end a line at a bare CR too.
+_PLAIN_LINES = bytes.maketrans(b"\0\r", b" \n")
 _FRAMING = (b"content-length", b"transfer-encoding")
 #: RFC 9113, section 8.2.2.
 _NOT_IN_HTTP2 = {
@@ -29,38 +32,35 @@ _NOT_IN_HTTP2 = {
 
 def mended_http1(text: bytes) -> tuple[int, bytes]:
     """The status and the whole head. What is no HTTP at all has status 0, and stays as it is."""
-    first, *rest = _LINE_END.split(text, 1)
+    first, _, rest = text.translate(_PLAIN_LINES).partition(b"\n")
     if not (found := _STATUS_LINE.match(first)):
         return 0, text + b"\r\n\r\n"
     status = int(found[3] or 200)
     modern = (found[1] or b"1", found[2] or b"0") >= (b"1", b"1")
     start = b"HTTP/1.%d %03d %s" % (modern, status, found[4].strip())
-    framed = _framed(_parsed(b"".join(rest)), status, may_chunk=modern)
+    framed = _framed(_parsed(rest), status, may_chunk=modern)
     return status, b"\r\n".join([start, *map(b": ".join, framed), b"\r\n"])
 
 
 def mended_http2(fields: Iterable[Field]) -> list[Field]:
-    kept = _well_formed(field for field in fields if field[0].lower() not in _NOT_IN_HTTP2)
+    kept = [
+        (name, value.translate(_ONE_LINE).strip())
+        for name, value in fields
+        if _HTTP2_NAME.fullmatch(name) and name.lower() not in _NOT_IN_HTTP2
+    ]
     status = dict(kept).get(b":status", b"")
     framed = _framed(kept, int(status) if status.isdigit() else 0, may_chunk=False)
     return [(name.lower(), value) for name, value in framed]
 
 
 def trailer_fields(text: bytes) -> tuple[Field, ...]:
-    return tuple(field for field in _parsed(text) if field[0].lower() not in _FRAMING)
+    fields = _parsed(text.translate(_PLAIN_LINES))
+    return tuple(field for field in fields if field[0].lower() not in _FRAMING)
 
 
 def _parsed(text: bytes) -> list[Field]:
-    parts = (line.partition(b":") for line in _LINE_END.split(_FOLD.sub(b" ", text)))
-    return _well_formed((name.rstrip(), value) for name, colon, value in parts if colon)
-
-
-def _well_formed(fields: Iterable[Field]) -> list[Field]:
-    return [
-        (name, _CONTROL.sub(b" ", value).strip())
-        for name, value in fields
-        if _TOKEN.fullmatch(name)
-    ]
+    found = _HTTP1_FIELD.findall(b"\n" + _FOLD.sub(b" ", text))
+    return [(name, value.strip()) for name, value in found]
 
 
 def _framed(fields: list[Field], status: int, *, may_chunk: bool) -> list[Field]:

@@ -33,7 +33,7 @@ def page(browser, front):
 
 def reachable(front, url):
     """Squid 5 cannot check a certificate for an IP address. It alone knows this name."""
-    return url.replace("127.0.0.1", "site.test") if hasattr(front, "squid_pid") else url
+    return url.replace("s://127.0.0.1", "s://site.test") if hasattr(front, "squid_pid") else url
 
 
 def ask_for_review(page, note):
