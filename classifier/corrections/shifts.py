@@ -32,13 +32,13 @@ _MARGIN = 35.0
 _HALF_TRUST = 8
 #: How far f may miss: the larger, the softer.
 _CORRECTION_SLACK, _BACKGROUND_SLACK = 0.3, 0.3
-#: Chance likeness gives unrelated documents about this much of f, so it is taken off.
+#: Chance likeness gives unrelated documents about this much of f, so less counts as none.
 _NOISE = 1.25
 #: Beyond this many, each correction weighs less, or a whole mailbox would outvote the background.
 _FULL_WEIGHT = 50
 #: The background's weights grow as corrections push on it. The whole of f is scaled down to keep
 #: their root mean square within this, which bounds the harm that any number of corrections does.
-_MOST_STRAIN = 1.0
+_MOST_STRAIN = 0.85
 _PASSES = 20
 #: A weight below this moves no score enough to repay its time.
 _LEAST_WEIGHT = 0.05
@@ -75,9 +75,9 @@ class TopicShifts:
             return {}
         values = _evaluate(self._points, self._scales, self._weights, self._origins, vector)
         return {
-            topic: value - math.copysign(_NOISE, value)
+            topic: value
             for topic, value in zip(self._topics, values.tolist(), strict=True)
-            if abs(value) > _NOISE and (topic, value > 0) in self._widespread
+            if value and (topic, value > 0) in self._widespread
         }
 
 
