@@ -4,8 +4,10 @@ Text is kept as a few long strings, not as an object for each unit, so that comp
 walk it in one pass. A unit begins at one of the marks below, which also says what kind it is.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 BLOCK = "\n"
 HEADING = "\x1c"
@@ -32,6 +34,11 @@ class MailFacts:
     encrypted: bool = False
 
 
+class Seen(NamedTuple):
+    text: str
+    margins: str
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     kind: Kind = Kind.PAGE
@@ -52,6 +59,14 @@ class Document:
     partial: bool = False
     #: How its site or sender kept a part from being read, as a clause: "it expands too far".
     unreadable: str = ""
+    #: The text and margins without what a style sheet, a colour or a size seems to hide; None if
+    #: nothing seems so. Only a browser could be sure, so both versions are judged.
+    seen: Seen | None = None
+    #: Reads a page again, applying its style sheets. That costs more than the first reading, so it
+    #: is left to the model to ask for. None if there are none, or they were applied.
+    restyled: Callable[[], "Document"] | None = field(default=None, compare=False, repr=False)
+    #: A very long page's further texts, which are only searched for sensitive passages.
+    rest: tuple[str, ...] = ()
 
     @property
     def is_blank(self) -> bool:

@@ -5,7 +5,9 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from rubricator.classifier.document import BLOCK, HEADING, LIST_ITEM, TABLE_CELL, Document
+from rubricator.classifier.reading.html.markup import MarkupReader, read_markup
 from rubricator.classifier.reading.html.page import read_html, read_page
+from rubricator.classifier.reading.html.scan import PAGE
 from rubricator.classifier.reading.mail.message import read_mail
 
 _MARKS = BLOCK + HEADING + LIST_ITEM + TABLE_CELL
@@ -45,6 +47,20 @@ def check_page(data: bytes) -> None:
 
 def check_mail(data: bytes) -> None:
     check_document(read_mail(data))
+
+
+def check_windows(choices: bytes) -> None:
+    """A page that is read in windows, of a size that the first byte picks, gives the same text."""
+    pieces = [*PIECES, "<noscript>", "</noscript>", "<svg>", "</svg>", "é", "x" * 200, " " * 70]
+    html = "".join(pieces[choice % len(pieces)] for choice in choices).encode()
+    size, reader, parts = 80 + sum(choices[:1]), MarkupReader(PAGE), []
+    for start in range(0, len(html), size):
+        reader.read(html[start : start + size // 2], is_last=True)
+        parts.append(reader.read(html[start : start + size]))
+    parts.append(reader.read(b"", is_last=True))
+    whole = read_markup(html, mail=False)
+    for name in ("text", "margins", "hidden"):
+        assert "".join(getattr(part, name) for part in parts) == getattr(whole, name), (size, html)
 
 
 def check_against_parser(choices: bytes) -> None:

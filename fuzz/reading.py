@@ -1,4 +1,4 @@
-"""Fuzz the readers with atheris: python -m fuzz.reading page|mail|parser [-max_total_time=60]
+"""Fuzz the readers with atheris: python -m fuzz.reading page|mail|parser|windows [OPTIONS]
 
 The compiled code runs as plain Python, so that coverage guides the search and a read past the end
 of the input raises. Other arguments go to libFuzzer; a folder is a corpus to start from.
@@ -20,7 +20,9 @@ _MAIL_WORDS = (
 )
 _PAGE_WORDS = (
     " style=| hidden| class=| alt=|display:none;|font-size:|<base href=|../|<svg>|</svg>|<desc>"
-    "|<math>|<meta|<?xml |charset=|<meta name=description content=|<noscript>|</noscript>|&#x|&nbsp|http://"
+    "|<math>|<meta|<?xml |charset=|<meta name=description content=|<noscript>|</noscript>"
+    "|<style>|.a{color:#fff}|@media |rgb(|/*|<iframe srcdoc=| src=data:text/html;base64,"
+    "|&#x|&nbsp|http://"
 )
 
 
@@ -31,6 +33,7 @@ def main() -> None:
     targets = {
         "page": (properties.check_page, properties.PIECES + _PAGE_WORDS.split("|")),
         "mail": (properties.check_mail, _MAIL_WORDS.split("|")),
+        "windows": (properties.check_windows, ["a"]),
         "parser": (properties.check_against_parser, ["a"]),
     }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:

@@ -12,7 +12,6 @@ import brotli
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.net.clients import Clients
 from rubricator.plugins.web.gate.decoding import Decoder, zstd
-from rubricator.plugins.web.gate.windows import unfinished
 from rubricator.plugins.web.icap import service
 from rubricator.plugins.web.icap.adapter import Adapter
 from rubricator.plugins.web.icap.exchange import Link
@@ -43,14 +42,6 @@ def check_decoding(data):
     for body in (data[1:], sound[: len(sound) // 2] + data):
         short, long = sorted((_decoded(coding, body, size) for size in (step, 1 << 20)), key=len)
         assert long.startswith(short)
-
-
-def check_windows(data):
-    """What a window hands on is brief, and leaves the next one in the same state."""
-    html = data.decode("latin-1")
-    rest = unfinished(html)
-    assert len(rest) <= 32
-    assert bool(unfinished(rest)) == bool(rest)
 
 
 @cache
@@ -99,8 +90,4 @@ _ICAP_WORDS = (
 TARGETS = {
     "icap": (check_icap, _ICAP_WORDS.split("~")),
     "decoding": (check_decoding, ["aaaaaaaaaaaaaaaa"]),
-    "windows": (
-        check_windows,
-        ["<!--", "-->", "<script", "</script>", "<style", "<a b=", " " * 40],
-    ),
 }

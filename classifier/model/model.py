@@ -1,8 +1,8 @@
 """The classifier that front ends call: a document in, calibrated topics out. Thread-safe."""
 
 import re
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
 from pathlib import Path
 from typing import Self
 
@@ -10,9 +10,11 @@ import numpy as np
 
 from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.model import padding
 from rubricator.classifier.model.analysis import Analysis, analyse
 from rubricator.classifier.model.evidence import rubric_evidence, url_evidence
 from rubricator.classifier.model.folder import SHIPPED
+from rubricator.classifier.model.padding import Finding, Search
 from rubricator.classifier.model.rubric import Encoded
 from rubricator.classifier.model.storage import Parts, load_parts, save_parts
 from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
@@ -68,12 +70,10 @@ class Model:
         if document.is_blank:
             return Result(self._zeros.copy(), partial=document.partial)
         analysis, encodings = self._read(document)
-        scores, assigned = self._zeros.copy(), set[str]()
-        for rubric, encoded in zip(self._rubrics[document.kind], encodings, strict=True):
-            ranking = rubric.ranker.rank(encoded.vector)
-            scores.update(zip(rubric.topics, ranking.probabilities.tolist(), strict=True))
-            assigned.difference_update(rubric.topics)
-            assigned.update(compress(rubric.topics, ranking.assigned.tolist()))
+        scores, assigned = self._rank(document.kind, encodings)
+        for topic, finding in self._find_concealed(document, encodings, assigned).items():
+            scores[topic] = max(scores[topic], finding.score)
+            assigned.add(topic)
         if document.url:
             self._add_url(analysis, scores, assigned)
         if _is_sealed(document) and assigned.isdisjoint(THREATS):
@@ -87,9 +87,56 @@ class Model:
             document.partial or analysis.words.partial,
         )
 
-    def _read(self, document: Document) -> Reading:
+    def _rank(self, kind: Kind, encodings: list[Encoded]) -> tuple[dict[str, float], set[str]]:
+        scores, assigned = self._zeros.copy(), set[str]()
+        for rubric, encoded in zip(self._rubrics[kind], encodings, strict=True):
+            ranking = rubric.ranker.rank(encoded.vector)
+            scores.update(zip(rubric.topics, ranking.probabilities.tolist(), strict=True))
+            assigned.difference_update(rubric.topics)
+            assigned.update(compress(rubric.topics, ranking.assigned.tolist()))
+        return scores, assigned
+
+    def _find_concealed(
+        self, document: Document, encodings: list[Encoded], known: set[str]
+    ) -> dict[str, Finding]:
+        """The topics beyond those `known` that a part of the document has, once it stands alone."""
+        found: list[Finding] = []
+        is_page = document.kind is Kind.PAGE
+        searches = self._searches(encodings) if is_page else []
+        if document.restyled and any(search.is_suspect for search in searches):
+            document = document.restyled()
+        if seen := padding.as_seen(document):
+            encodings = self._encode(seen)[1]
+            scores, assigned = self._rank(seen.kind, encodings)
+            found += [Finding(scores[topic], topic, seen) for topic in assigned & padding.GUARDED]
+            searches += self._searches(encodings) if is_page else []
+        found += self._in_passages(searches, known)
+        for text in padding.later_texts(document) if is_page else ():
+            found += self.search(text).values()
+        return {t: finding for t, finding in padding.surest(found).items() if t not in known}
+
+    def search(self, text: str) -> dict[str, Finding]:
+        """The sensitive topics that passages of a long text have."""
+        views = (self._encode(section)[1] for section in padding.sections_of(text))
+        searches = chain.from_iterable(map(self._searches, views))
+        return padding.surest(self._in_passages(searches, set()))
+
+    def _searches(self, encodings: list[Encoded]) -> list[Search]:
+        return list(map(Search, self._rubrics[Kind.PAGE], encodings))
+
+    def _in_passages(self, searches: Iterable[Search], known: set[str]) -> Iterator[Finding]:
+        for search in searches:
+            for topic, passage in search.passages(known):
+                scores, assigned = self._rank(Kind.PAGE, self._encode(passage)[1])
+                if topic in assigned and scores[topic] >= padding.SURE_OF_PASSAGE:
+                    yield Finding(scores[topic], topic, passage)
+
+    def _encode(self, document: Document) -> Reading:
         analysis = self.analysis(document)
-        reading = analysis, [rubric.encode(analysis) for rubric in self._rubrics[document.kind]]
+        return analysis, [rubric.encode(analysis) for rubric in self._rubrics[document.kind]]
+
+    def _read(self, document: Document) -> Reading:
+        reading = self._encode(document)
         self._latest = reading if _size(document) <= _REMEMBERED_CHARACTERS else None
         return reading
 
@@ -135,6 +182,11 @@ class Model:
             for rubric, encoded in zip(rubrics, encodings, strict=True):
                 if own := [topic for topic in topics if topic in rubric.topics]:
                     evidence |= rubric_evidence(rubric, self.parts.lexicon, analysis, encoded, own)
+            if document.seen or document.restyled or _size(document) > _REMEMBERED_CHARACTERS:
+                known = self._rank(document.kind, encodings)[1]
+                for topic, finding in self._find_concealed(document, encodings, known).items():
+                    if topic in evidence:
+                        evidence |= self.explain(finding.part, [topic])
         for classifier in self.parts.url_classifiers if document.url else ():
             listed = classifier.listed(classifier.score([document.url]).listings.item(0))
             for topic in set(topics) & set(classifier.topics):
@@ -161,4 +213,9 @@ def _is_sealed(document: Document) -> bool:
 
 
 def _size(document: Document) -> int:
-    return len(document.text) + len(document.margins) + len(document.hidden)
+    return (
+        len(document.text)
+        + len(document.margins)
+        + len(document.hidden)
+        + sum(map(len, document.rest))
+    )

@@ -49,6 +49,12 @@ overload(find)(
 
 
 @inner
+def byte_at(data: bytes, at: int) -> int:
+    """For the hottest loops: an unsigned index spares the test for a negative one."""
+    return data[np.uint64(at)] + 0
+
+
+@inner
 def is_space(byte: int) -> bool:
     """White space as HTML defines it."""
     return byte <= 32 and (byte == 32 or byte == 10 or byte == 9 or byte == 13 or byte == 12)
@@ -85,7 +91,7 @@ def key_between(data: bytes, start: int, end: int) -> int:
     """The key of a name in either letter case."""
     key = EMPTY_KEY
     for at in range(start, end):
-        key = mix_folded(key, data[at])
+        key = mix_folded(key, byte_at(data, at))
     return key
 
 

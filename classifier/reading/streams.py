@@ -17,6 +17,7 @@ from rubricator.classifier.reading.characters import (
     read_character,
     read_reference,
 )
+from rubricator.classifier.reading.scanning import byte_at
 
 #: Bytes of UTF-8 kept in each stream: a long novel, and 200 times the text of a usual page.
 MAX_TEXT_BYTES = 2_000_000
@@ -26,7 +27,7 @@ BLOCK, HEADING = ord(document.BLOCK), ord(document.HEADING)
 LIST_ITEM, TABLE_CELL = ord(document.LIST_ITEM), ord(document.TABLE_CELL)
 
 #: What is kept about each stream, in the columns of `marks`.
-LENGTH, PROMISED, FULL = range(3)
+LENGTH, PROMISED, FULL, COPIED = range(4)
 #: How the bytes to be written are escaped.
 VERBATIM, CONTENT, ATTRIBUTE = range(3)
 
@@ -42,10 +43,10 @@ class Streams(NamedTuple):
     marks: StreamState
 
     @classmethod
-    def for_input(cls, data: bytes, count: int) -> "Streams":
+    def for_input(cls, data: bytes, count: int, limit: int = MAX_TEXT_BYTES) -> "Streams":
         # A stray byte becomes a replacement character, of three bytes.
-        size = min(3 * len(data), MAX_TEXT_BYTES) + 2 * _HEADROOM
-        return cls(np.empty((count, size), np.uint8), np.zeros((count, 3), np.int64))
+        size = min(3 * len(data), limit) + 2 * _HEADROOM
+        return cls(np.empty((count, size), np.uint8), np.zeros((count, 4), np.int64))
 
     def texts(self) -> tuple[list[str], bool]:
         """Each stream's text, and whether any was cut short."""
@@ -87,7 +88,7 @@ def write(
     # Where the last character starts, if it is invisible.
     invisible_from = 0
     while at < end:
-        code = data[at] + 0
+        code = byte_at(data, at)
         if code >= 128:
             code, at = read_character(data, at, end)
         elif code == _AMPERSAND and escaping != VERBATIM:

@@ -21,6 +21,8 @@ def entry_of(
         facts["lists"] = verdict.lists
     if verdict.amendments:
         facts["amendments"] = verdict.amendments
+    if verdict.unreadable:
+        facts["unreadable"] = verdict.unreadable
     if context.author:
         facts["author"] = context.author
     if document.mail and document.mail.sender_name:

@@ -1,19 +1,17 @@
-"""What an element's own attributes say of its text: hidden, or part of the page's margins.
+"""How an element's text appears: hidden, veiled, or part of the page's margins.
 
-Style sheets are not applied. The state of an element is a set of the bits below, which its
-children inherit.
+The state of an element is a set of the bits below and two colours, which its children inherit.
+Text is hidden where its own markup leaves no doubt. It is veiled where it seems out of sight, by
+a style sheet, its colour, size or place, but only a browser could be sure.
 """
 
+import numpy as np
+
 from rubricator.classifier.compiled import inner
-from rubricator.classifier.reading.html.tokens import skip_spaces
+from rubricator.classifier.reading.html.colours import CLEAR, WHITE, blends
 from rubricator.classifier.reading.scanning import (
     EMPTY_KEY,
-    find,
-    is_digit,
-    is_letter,
-    is_space,
-    key_between,
-    key_of,
+    byte_at,
     look_up,
     mix_folded,
     table_of,
@@ -22,6 +20,17 @@ from rubricator.classifier.reading.scanning import (
 #: A child can undo TINY and FADED with a style of its own, but not REMOVED.
 MARGIN, REMOVED, TINY, FADED, CODE, LINKED, ARTICLE = (1 << bit for bit in range(7))
 UNSEEN = REMOVED | TINY | FADED
+#: The same three, as veils.
+GONE, SMALL, DIM = (1 << bit for bit in range(7, 10))
+#: Only in a look: `display` is "none", or is something else and important.
+UNDISPLAYED, FORCED = 1 << 10, 1 << 11
+
+# The background is kept inverted, so that a state of 0 is black on white.
+_INK_SHIFT, _PAPER_SHIFT, _COLOUR = 16, 40, (1 << 22) - 1
+
+#: What a style does to a state: the bits that it clears, and those that it then sets.
+Look = tuple[int, int]
+NO_LOOK = (0, 0)
 
 # Whole class names, ids and roles, without "-" and "_". A part of a name proves nothing:
 # "has-sidebar" wraps the article, and "tag-cookies" is a recipe.
@@ -36,99 +45,69 @@ _MARGIN_NAMES = """
 """
 _MARGINS = table_of(((name, 1) for name in _MARGIN_NAMES.split()), 509)
 
-_DISPLAY, _VISIBILITY, _OPACITY, _FONT_SIZE, _HEIGHT, _OVERFLOW, _OFFSET = range(1, 8)
-_PROPERTIES = table_of(
-    {
-        "display": _DISPLAY,
-        "visibility": _VISIBILITY,
-        "opacity": _OPACITY,
-        "font-size": _FONT_SIZE,
-        "font": _FONT_SIZE,
-        "height": _HEIGHT,
-        "max-height": _HEIGHT,
-        "overflow": _OVERFLOW,
-        "left": _OFFSET,
-        "top": _OFFSET,
-        "text-indent": _OFFSET,
-    }.items(),
-    61,
-)
-_NONE, _HIDDEN, _VISIBLE, _PX, _PT, _EM = map(
-    key_of, ("none", "hidden", "visible", "px", "pt", "em")
-)
-_COLON, _SEMICOLON, _DASH, _UNDERSCORE, _POINT = b":;-_."
-_SMALLEST_LEGIBLE_PIXELS = 3
-_OFF_SCREEN_PIXELS = -999
+_DASH, _UNDERSCORE, _SPACE = b"-_ "
+_MAY_START = np.isin(range(256), [ord(name[0]) | 32 for name in f"- _ {_MARGIN_NAMES}".split()])
 
 
 @inner
 def names_a_margin(data: bytes, start: int, end: int) -> bool:
-    key = EMPTY_KEY
-    for at in range(start, end + 1):
-        if at == end or is_space(data[at]):
+    while start < end:
+        key, stop = EMPTY_KEY, start
+        while stop < end and byte_at(data, stop) > _SPACE:
+            stop += 1
+        if start < stop and _MAY_START[byte_at(data, start) | 32]:
+            for at in range(start, stop):
+                byte = byte_at(data, at)
+                key = key if byte in (_DASH, _UNDERSCORE) else mix_folded(key, byte)
             if look_up(_MARGINS, key):
                 return True
-            key = EMPTY_KEY
-        elif data[at] != _DASH and data[at] != _UNDERSCORE:
-            key = mix_folded(key, data[at])
+        start = stop + 1
     return False
 
 
 @inner
-def _read_value(data: bytes, at: int, end: int) -> tuple[float, int]:
-    """A value's number (infinite if it has none) and the key of the word or unit after it."""
-    at = skip_spaces(data, at, end)
-    sign = -1.0 if at < end and data[at] == _DASH else 1.0
-    start = at = at + 1 if sign < 0 else at
-    number, scale = 0.0, 1.0
-    while at < end and (is_digit(data[at]) or data[at] == _POINT):
-        if data[at] == _POINT:
-            scale = 0.1
-        elif scale == 1.0:
-            number = number * 10 + (data[at] - 48)
-        else:
-            number += (data[at] - 48) * scale
-            scale /= 10
-        at += 1
-    word_end = at
-    while word_end < end and is_letter(data[word_end]):
-        word_end += 1
-    return sign * number if at > start else float("inf"), key_between(data, at, word_end)
+def overlaid(under: Look, over: Look) -> Look:
+    return under[0] | over[0], under[1] & ~over[0] | over[1]
 
 
 @inner
-def styled(state: int, data: bytes, at: int, end: int) -> int:
-    """The state after a `style` attribute. Of two values for a property, the later holds."""
-    undisplayed = transparent = flat = clipped = off_screen = False
-    while at < end:
-        stop = find(data, _SEMICOLON, at, end)
-        name = skip_spaces(data, at, stop)
-        colon = name_end = find(data, _COLON, name, stop)
-        while name_end > name and is_space(data[name_end - 1]):
-            name_end -= 1
-        at = stop + 1
-        known = look_up(_PROPERTIES, key_between(data, name, name_end))
-        if not known or colon == stop:
-            continue
-        number, word = _read_value(data, colon + 1, stop)
-        if known == _DISPLAY:
-            undisplayed = word == _NONE
-        elif known == _VISIBILITY and word in (_HIDDEN, _VISIBLE):
-            state = state | FADED if word == _HIDDEN else state & ~FADED
-        elif known == _OPACITY:
-            transparent = number == 0
-        elif known == _FONT_SIZE:
-            if number == 0 or (0 < number < _SMALLEST_LEGIBLE_PIXELS and word in (_PX, _PT)):
-                state |= TINY
-            elif word != _EM and word != EMPTY_KEY:
-                # Mail templates zero the size on a table cell and set it again inside.
-                state &= ~TINY
-        elif known == _HEIGHT:
-            flat = number == 0
-        elif known == _OVERFLOW:
-            clipped = word == _HIDDEN
-        elif known == _OFFSET:
-            off_screen = off_screen or number <= _OFF_SCREEN_PIXELS
-    if undisplayed or transparent or off_screen or (flat and clipped):
-        state |= REMOVED
-    return state
+def inked(colour: int) -> Look:
+    return _COLOUR << _INK_SHIFT, colour << _INK_SHIFT
+
+
+@inner
+def on_paper(colour: int) -> Look:
+    """A picture or a gradient is a background of unknown colour."""
+    if colour == CLEAR:
+        return NO_LOOK
+    return _COLOUR << _PAPER_SHIFT, (colour ^ WHITE) << _PAPER_SHIFT
+
+
+@inner
+def colours_of(state: int) -> int:
+    return state & -1 << _INK_SHIFT
+
+
+@inner
+def is_veiled(state: int) -> bool:
+    ink, paper = state >> _INK_SHIFT & _COLOUR, state >> _PAPER_SHIFT ^ WHITE
+    return state & (GONE | SMALL | DIM) != 0 or blends(ink, paper)
+
+
+@inner
+def may_veil(look: Look) -> bool:
+    return look[1] & UNDISPLAYED != 0 or is_veiled(look[1])
+
+
+@inner
+def styled(state: int, ruled: Look, own: Look, is_hidden: bool) -> int:
+    """The state after a sheet's rules, the element's `style`, and its `hidden` attribute."""
+    cleared, bits = overlaid(ruled, own)
+    if own[1] & UNDISPLAYED:
+        bits |= GONE if ruled[1] & FORCED else REMOVED
+    elif bits & UNDISPLAYED:
+        bits |= GONE
+    if is_hidden:
+        # Any rule for `display` outweighs the attribute.
+        bits |= GONE if cleared & UNDISPLAYED and not bits & UNDISPLAYED else REMOVED
+    return (state & ~cleared | bits) & ~(UNDISPLAYED | FORCED)

@@ -19,8 +19,8 @@ MAX_DEPTH = 2048
 
 # An element's description: its slot, then its unit's mark, then these traits.
 _MARK_SHIFT = 8
-VOID, RAW, MARGINAL, UNSHOWN, TABLE_PART, ENDS_ITS_LIKE, FRAME, ONLY_HTML = (
-    1 << bit for bit in range(16, 24)
+VOID, RAW, MARGINAL, UNSHOWN, TABLE_PART, ENDS_ITS_LIKE, FRAME, ONLY_HTML, EMBEDS = (
+    1 << bit for bit in range(16, 25)
 )
 
 # Names in one group share a slot: the end tag of one closes any of them.
@@ -31,7 +31,7 @@ _GROUPS = """
     input,link,wbr,source,track,embed,col,param,basefont,bgsound,keygen,image
     div section nav footer aside select template datalist dialog button label blockquote pre center
     address figure figcaption fieldset legend details summary hgroup
-    span b i u s em strong font small big sub sup code tt nobr listing ruby strike var
+    span b i u s em strong font small big sub sup code tt nobr listing ruby strike var object
 """
 _SLOTS = {name: slot for slot, group in enumerate(_GROUPS.split(), 1) for name in group.split(",")}
 TABLE, PARAGRAPH, ITEM, LIST, ANCHOR = (_SLOTS[name] for name in ("table", "p", "li", "ul", "a"))
@@ -40,6 +40,7 @@ FORM, IFRAME, MAIN, ARTICLE = (_SLOTS[name] for name in ("form", "iframe", "main
 HEADER, SCRIPT, NOSCRIPT = (_SLOTS[name] for name in ("header", "script", "noscript"))
 TEXTAREA, PLAINTEXT, BREAK = (_SLOTS[name] for name in ("textarea", "plaintext", "br"))
 SVG, MATH, _HTML_IN_SVG, _HTML_IN_MATH = (_SLOTS[name] for name in ("svg", "math", "desc", "mi"))
+ROOT = _SLOTS["body"]
 _FIRST_UNKNOWN, _SLOT_COUNT = 128, 256
 
 _BLOCKS = """
@@ -62,6 +63,7 @@ _TRAITS = {
     TABLE_PART: "tr td th tbody thead tfoot caption",
     ENDS_ITS_LIKE: "tr td th tbody thead tfoot li dd dt option a button h1 h2 h3 h4 h5 h6",
     FRAME: "table tr tbody thead tfoot",
+    EMBEDS: "iframe frame embed object",
     # These end SVG and MathML (HTML standard, 13.2.6.5).
     ONLY_HTML: "b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head"
     " hr i img li listing menu meta nobr ol p pre ruby s small span strong strike sub sup table tt"
@@ -81,12 +83,12 @@ _ELEMENTS = table_of(_describe_all().items(), 509)
 
 #: Row d holds the element at depth d: its description, its state, and the depth of the next one
 #: out with the same slot. Row 0 is the document. A last column holds each slot's innermost depth.
-Stack = NDArray[np.int32]
+Stack = NDArray[np.int64]
 DESCRIPTION, STATE, _OUTER, INNERMOST = range(4)
 
 
 def empty_stack() -> Stack:
-    return np.zeros((MAX_DEPTH, 4), np.int32)
+    return np.zeros((MAX_DEPTH, 4), np.int64)
 
 
 @inner

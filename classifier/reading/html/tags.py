@@ -2,24 +2,18 @@
 
 from rubricator.classifier.compiled import inner
 from rubricator.classifier.reading import streams
-from rubricator.classifier.reading.html import appearance, elements
+from rubricator.classifier.reading.html import appearance, cursor, elements, sheets
 from rubricator.classifier.reading.html.appearance import CODE, LINKED, MARGIN, REMOVED, UNSEEN
+from rubricator.classifier.reading.html.attributes import Span, is_plain_address, read_attributes
+from rubricator.classifier.reading.html.cursor import Cursor
 from rubricator.classifier.reading.html.elements import INNERMOST, STATE, Stack, mark_of, slot_of
-from rubricator.classifier.reading.html.tokens import (
-    GREATER,
-    SLASH,
-    find_end_tag,
-    read_attribute,
-)
-from rubricator.classifier.reading.scanning import (
-    is_space,
-    key_between,
-    key_of,
-)
+from rubricator.classifier.reading.html.sheets import Sheet
+from rubricator.classifier.reading.scanning import key_of
 from rubricator.classifier.reading.streams import (
     ATTRIBUTE,
     BLOCK,
     CONTENT,
+    COPIED,
     LENGTH,
     PROMISED,
     SPACE,
@@ -29,21 +23,17 @@ from rubricator.classifier.reading.streams import (
     write,
 )
 
-STREAM_COUNT = 7
-TEXT, MARGINS, HIDDEN, TITLE, DESCRIPTION, BASE, LINKS = range(STREAM_COUNT)
+STREAM_COUNT = 10
+TEXT, MARGINS, HIDDEN, TITLE, DESCRIPTION, BASE, LINKS, FRAMES = range(8)
+#: Added to TEXT or MARGINS, the stream of the same without what is veiled. It stays empty until
+#: something is; `COPIED` says how far it has come in the whole one.
+SEEN = 8
 # In the stream of links, these come before each target and before its shown text.
 TARGET_MARK, SHOWN_MARK = streams.HEADING, streams.LIST_ITEM
+# In the stream of frames, these come before HTML and before a URL.
+HTML_MARK, URL_MARK = streams.LIST_ITEM, streams.TABLE_CELL
 
-_STYLE, _HIDDEN_ATTRIBUTE, _ALT, _CONTENT = map(key_of, ("style", "hidden", "alt", "content"))
-_HREF, _SRC, _ACTION = map(key_of, ("href", "src", "action"))
-_CLASSIFYING = tuple(map(key_of, ("class", "id", "role")))
-_NAMING = tuple(map(key_of, ("name", "property")))
-_DESCRIPTIONS = tuple(map(key_of, ("description", "og:description", "twitter:description")))
-
-#: A fence is a position that no tag, comment or raw text may cross.
-NO_FENCE = 1 << 62
-
-Span = tuple[int, int]
+_STYLE = key_of("style")
 
 
 @inner
@@ -69,40 +59,27 @@ def _inherited(state: int, element: int, mail: bool) -> int:
 
 
 @inner
-def read_attributes(
-    data: bytes, at: int, end: int, element: int, state: int, mail: bool
-) -> tuple[int, int, Span, Span, bool]:
-    """Returns the place of the tag's ">", its state, its link, its text, and if it ends in "/"."""
-    slot = slot_of(element)
-    link_name = _SRC if slot == elements.IFRAME else _ACTION if slot == elements.FORM else _HREF
-    text_name = _CONTENT if slot == elements.META else _ALT
-    may_be_margin = mark_of(element) == BLOCK and not (mail or state & MARGIN)
-    link = text = style = (0, 0)
-    describes = self_closed = False
-    while at < end and data[at] != GREATER:
-        self_closed = data[at] == SLASH
-        if self_closed or is_space(data[at]):
-            at += 1
-            continue
-        name, start, stop, at = read_attribute(data, at, end)
-        # Of two attributes with one name, the first holds.
-        if name == link_name and link[1] == 0:
-            link = start, stop
-        elif name == text_name and text[1] == 0:
-            text = start, stop
-        elif name == _STYLE and style[1] == 0:
-            style = start, stop
-        elif name == _HIDDEN_ATTRIBUTE:
-            state |= REMOVED
-        elif may_be_margin and name in _CLASSIFYING:
-            state |= MARGIN if appearance.names_a_margin(data, start, stop) else 0
-        elif slot == elements.META and name in _NAMING:
-            describes = describes or key_between(data, start, stop) in _DESCRIPTIONS
-    if style[1]:
-        state = appearance.styled(state, data, style[0], style[1])
-    if slot != elements.IMAGE and not describes:
-        text = (0, 0)
-    return at, state, link, text, self_closed
+def copy_seen(buffers: Buffers, marks: StreamState, stream: int, end: int) -> None:
+    """Bring the stream of what is seen up to `end` of the whole one."""
+    start, length = marks[stream, COPIED], marks[stream + SEEN, LENGTH]
+    source, target = buffers[stream, start:end], buffers[stream + SEEN, length:]
+    for step in range(len(source)):
+        target[step] = source[step]
+    marks[stream + SEEN, LENGTH] = length + end - start
+
+
+@inner
+def _show(
+    buffers: Buffers, marks: StreamState, data: bytes, span: Span, state: int, escaping: int
+) -> None:
+    stream = stream_of(state)
+    before = marks[stream, LENGTH]
+    write(buffers, marks, stream, data, span[0], span[1], escaping)
+    if stream != HIDDEN and marks[stream, LENGTH] > before and appearance.is_veiled(state):
+        # The space before it still parts the words around it.
+        parts = buffers[stream, before] <= SPACE and before > marks[stream, COPIED]
+        copy_seen(buffers, marks, stream, before + parts)
+        marks[stream, COPIED] = marks[stream, LENGTH]
 
 
 @inner
@@ -116,13 +93,23 @@ def _write_attributes(
             marks[LINKS, PROMISED] = SHOWN_MARK
         elif slot == elements.BASE and marks[BASE, LENGTH] == 0:
             write(buffers, marks, BASE, data, link[0], link[1], ATTRIBUTE)
-    if text[0] < text[1]:
+    if text[0] < text[1] and slot == elements.IMAGE:
         # A picture is seen whatever the size of the font.
-        stream = DESCRIPTION if slot == elements.META else stream_of(state & ~appearance.TINY)
-        if stream != DESCRIPTION or marks[stream, LENGTH] == 0:
-            promise(marks, stream, SPACE)
-            write(buffers, marks, stream, data, text[0], text[1], ATTRIBUTE)
-            promise(marks, stream, SPACE)
+        state &= ~(appearance.TINY | appearance.SMALL)
+        promise(marks, stream_of(state), SPACE)
+        _show(buffers, marks, data, text, state, ATTRIBUTE)
+        promise(marks, stream_of(state), SPACE)
+    elif slot == elements.META and marks[DESCRIPTION, LENGTH] == 0:
+        write(buffers, marks, DESCRIPTION, data, text[0], text[1], ATTRIBUTE)
+
+
+@inner
+def _write_frame(buffers: Buffers, marks: StreamState, data: bytes, url: Span, html: Span) -> None:
+    if not is_plain_address(data, url[0], url[1]):
+        marks[FRAMES, PROMISED] = URL_MARK
+        write(buffers, marks, FRAMES, data, url[0], url[1], ATTRIBUTE)
+    marks[FRAMES, PROMISED] = HTML_MARK
+    write(buffers, marks, FRAMES, data, html[0], html[1], ATTRIBUTE)
 
 
 @inner
@@ -162,21 +149,29 @@ def write_text(
     if state & CODE:
         return 0
     before, stream = marks[MARGINS, LENGTH], stream_of(state)
-    write(buffers, marks, stream, data, at, end, CONTENT)
+    _show(buffers, marks, data, (at, end), state, CONTENT)
     if state & LINKED and mail and stream == TEXT:
         write(buffers, marks, LINKS, data, at, end, CONTENT)
     return 0 if state & LINKED else int(marks[MARGINS, LENGTH] - before)
 
 
 @inner
-def _write_raw(
-    buffers: Buffers, marks: StreamState, data: bytes, at: int, end: int, slot: int, state: int
+def write_raw(
+    buffers: Buffers, marks: StreamState, sheet: Sheet, place: Cursor, data: bytes, span: Span
 ) -> None:
+    slot = slot_of(place[cursor.RAW, cursor.ELEMENT])
     if slot in (elements.TEXTAREA, elements.PLAINTEXT):
-        write(buffers, marks, stream_of(state), data, at, end, CONTENT)
-        promise(marks, stream_of(state), BLOCK)
+        _show(buffers, marks, data, span, place[cursor.RAW, cursor.ELEMENT_STATE], CONTENT)
     elif slot == elements.TITLE and marks[TITLE, LENGTH] == 0:
-        write(buffers, marks, TITLE, data, at, end, CONTENT)
+        write(buffers, marks, TITLE, data, span[0], span[1], CONTENT)
+    elif place[cursor.RAW, cursor.KEY] == _STYLE:
+        place[cursor.PLACE, cursor.LATE_RULE] |= sheets.read_sheet(sheet, data, span[0], span[1])
+
+
+@inner
+def _await_end_tag(search: Cursor, key: int, size: int, at: int, element: int, state: int) -> None:
+    search[cursor.KEY], search[cursor.SIZE], search[cursor.SEARCHED] = key, size, at
+    search[cursor.ESCAPES], search[cursor.ELEMENT], search[cursor.ELEMENT_STATE] = 0, element, state
 
 
 @inner
@@ -184,16 +179,17 @@ def read_start_tag(
     buffers: Buffers,
     marks: StreamState,
     stack: Stack,
+    sheet: Sheet,
+    place: Cursor,
     depth: int,
     data: bytes,
-    at: int,
-    fence: int,
+    span: Span,
     key: int,
     size: int,
     mail: bool,
-) -> tuple[int, int, int]:
-    """Act on the tag whose name ends at `at`. Returns the new position, depth and fence."""
-    end = min(fence, len(data))
+) -> tuple[int, int]:
+    """`span` starts after the tag's name. Returns the place of its ">", and the new depth."""
+    at, end = span
     element = elements.describe(key)
     if element & elements.TABLE_PART and stack[elements.TABLE, INNERMOST] == 0:
         element = 0
@@ -202,29 +198,31 @@ def read_start_tag(
     in_table = element & elements.TABLE_PART
     outer = stack[depth, STATE] if in_table else elements.state_inside(stack, depth)
     at, state, link, text, self_closed = read_attributes(
-        data, at, end, element, _inherited(outer, element, mail), mail
+        sheet, data, at, end, key, element, _inherited(outer, element, mail), mail
     )
     if at == end or not element:
-        return min(at + 1, end), depth, fence
-    at += 1
+        return at, depth
     _begin_unit(marks, element, outer, state)
     if link[1] or text[1]:
         _write_attributes(buffers, marks, data, slot, state, link, text)
+    if element & elements.EMBEDS and not state & REMOVED:
+        _write_frame(buffers, marks, data, link, text)
     if slot == elements.ANCHOR and link[0] < link[1]:
         state |= LINKED
+    if slot == elements.ROOT and depth == 0:
+        stack[0, STATE] = appearance.colours_of(state)
 
     foreign = elements.foreign_depth(stack) != 0 or slot in (elements.SVG, elements.MATH)
     if element & elements.VOID or (foreign and self_closed):
-        return at, depth, fence
+        return at, depth
     # Whether these hold raw text or markup depends on the browser and on the media type. They are
     # read as markup, and nothing that is left open in them reaches past their end tag.
     if not foreign and (slot == elements.NOSCRIPT or (element & elements.RAW and self_closed)):
-        if fence == NO_FENCE:
-            fence = find_end_tag(data, at, end, key, size)
+        if not place[cursor.FENCE, cursor.KEY]:
+            _await_end_tag(place[cursor.FENCE], key, size, at + 1, element, state)
         if element & elements.RAW:
-            return at, depth, fence
+            return at, depth
     elif not foreign and element & elements.RAW:
-        stop = end if slot == elements.PLAINTEXT else find_end_tag(data, at, end, key, size)
-        _write_raw(buffers, marks, data, at, stop, slot, state)
-        return stop, depth, fence
-    return at, elements.push(stack, depth, element, state), fence
+        _await_end_tag(place[cursor.RAW], key, size, at + 1, element, state)
+        return at, depth
+    return at, elements.push(stack, depth, element, state)

@@ -5,8 +5,10 @@ show that text unread.
 """
 
 from rubricator.classifier.compiled import inner
+from rubricator.classifier.reading.html.cursor import ESCAPES, KEY, SEARCHED, SIZE, Cursor
 from rubricator.classifier.reading.scanning import (
     EMPTY_KEY,
+    byte_at,
     find,
     is_space,
     key_between,
@@ -18,27 +20,29 @@ LESS, GREATER, SLASH, BANG, QUESTION = b"<>/!?"
 _DASH, _EQUALS, _QUOTE, _APOSTROPHE = b"-=\"'"
 _OPEN, _CLOSE = b"[]"
 _SCRIPT, _CDATA = key_of("script"), key_of("![cdata")
+# Between "<!--" and "-->", a script may hold a whole <script> element.
+_ESCAPED, _NESTED = 1, 2
 CDATA_OPENING = len("<![CDATA[")
 
 
 @inner
 def ends_name(byte: int) -> bool:
-    return is_space(byte) or byte in (GREATER, SLASH)
+    return byte <= GREATER and (is_space(byte) or byte in (GREATER, SLASH))
 
 
 @inner
 def read_name(data: bytes, at: int, end: int) -> tuple[int, int]:
     """The key of a tag's name, and the position after it."""
     key = EMPTY_KEY
-    while at < end and not ends_name(data[at]):
-        key = mix_folded(key, data[at])
+    while at < end and not ends_name(byte_at(data, at)):
+        key = mix_folded(key, byte_at(data, at))
         at += 1
     return key, at
 
 
 @inner
 def skip_spaces(data: bytes, at: int, end: int) -> int:
-    while at < end and is_space(data[at]):
+    while at < end and is_space(byte_at(data, at)):
         at += 1
     return at
 
@@ -46,19 +50,19 @@ def skip_spaces(data: bytes, at: int, end: int) -> int:
 @inner
 def read_attribute(data: bytes, at: int, end: int) -> tuple[int, int, int, int]:
     """The key of an attribute's name, its value's start and end, and the position after it."""
-    key = mix_folded(EMPTY_KEY, data[at])
+    key = mix_folded(EMPTY_KEY, byte_at(data, at))
     at += 1
-    while at < end and data[at] != _EQUALS and not ends_name(data[at]):
-        key = mix_folded(key, data[at])
+    while at < end and byte_at(data, at) != _EQUALS and not ends_name(byte_at(data, at)):
+        key = mix_folded(key, byte_at(data, at))
         at += 1
     at = skip_spaces(data, at, end)
-    if at == end or data[at] != _EQUALS:
+    if at == end or byte_at(data, at) != _EQUALS:
         return key, at, at, at
     start = at = skip_spaces(data, at + 1, end)
-    if at < end and (data[at] == _QUOTE or data[at] == _APOSTROPHE):
-        at = find(data, data[at], at + 1, end)
+    if at < end and (byte_at(data, at) == _QUOTE or byte_at(data, at) == _APOSTROPHE):
+        at = find(data, byte_at(data, at), at + 1, end)
         return key, start + 1, at, min(at + 1, end)
-    while at < end and data[at] != GREATER and not is_space(data[at]):
+    while at < end and byte_at(data, at) != GREATER and not is_space(byte_at(data, at)):
         at += 1
     return key, start, at, at
 
@@ -69,8 +73,8 @@ def _two_dashes(data: bytes, at: int, end: int) -> bool:
 
 
 @inner
-def skip_comment(data: bytes, start: int, end: int) -> int:
-    """The position after the comment, doctype or processing instruction at `start`."""
+def find_comment_end(data: bytes, start: int, end: int) -> int:
+    """Where the ">" of the comment, doctype or processing instruction at `start` is."""
     at = find(data, GREATER, start + 2, end)
     if data[start + 1] == BANG and _two_dashes(data, start + 2, end):
         while at < end and not (
@@ -78,7 +82,7 @@ def skip_comment(data: bytes, start: int, end: int) -> int:
             or (at >= start + 7 and data[at - 1] == BANG and _two_dashes(data, at - 3, end))
         ):
             at = find(data, GREATER, at + 1, end)
-    return min(at + 1, end)
+    return at
 
 
 @inner
@@ -101,30 +105,32 @@ def _is_named(data: bytes, at: int, end: int, key: int, size: int) -> bool:
 
 
 @inner
-def _find_comment_end(data: bytes, at: int, end: int) -> int:
+def _has_escape_end(data: bytes, at: int, end: int) -> bool:
     at = find(data, GREATER, at, end)
     while at < end and not _two_dashes(data, at - 2, end):
         at = find(data, GREATER, at + 1, end)
-    return at
+    return at < end
 
 
 @inner
-def find_end_tag(data: bytes, at: int, end: int, key: int, size: int) -> int:
-    """Where the raw text of the element with that key and length of name ends."""
-    # Between "<!--" and "-->", a script may hold a whole <script> element.
-    escaped = nested = False
-    passed, at = at, find(data, LESS, at, end)
-    while at + 1 < end:
-        if escaped and _find_comment_end(data, passed, at) < at:
-            escaped = nested = False
+def find_end_tag(data: bytes, search: Cursor, limit: int, end: int) -> int:
+    """Where raw text ends, or `limit`. `search`, a row of the cursor, can go on from there."""
+    key, size, escapes = search[KEY], search[SIZE], search[ESCAPES]
+    passed = int(search[SEARCHED])
+    while True:
+        at = find(data, LESS, passed, limit)
+        if escapes and _has_escape_end(data, passed, at):
+            escapes = 0
+        if at == limit or at + 1 == end:
+            search[SEARCHED], search[ESCAPES] = max(passed, limit), escapes
+            return limit
         if data[at + 1] == SLASH:
             if _is_named(data, at + 2, end, key, size):
-                if not nested:
+                if escapes != _NESTED:
                     return at
-                nested = False
-        elif escaped:
-            nested = nested or _is_named(data, at + 1, end, key, size)
-        elif key == _SCRIPT:
-            escaped = data[at + 1] == BANG and _two_dashes(data, at + 2, end)
-        passed, at = at, find(data, LESS, at + 1, end)
-    return end
+                escapes = _ESCAPED
+        elif escapes:
+            escapes = _NESTED if _is_named(data, at + 1, end, key, size) else escapes
+        elif key == _SCRIPT and data[at + 1] == BANG and _two_dashes(data, at + 2, end):
+            escapes = _ESCAPED
+        passed = at + 1

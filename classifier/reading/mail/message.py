@@ -8,9 +8,9 @@ A structure that exhausts a limit makes the message `unreadable`; mere length ma
 import re
 from dataclasses import dataclass, field
 
-from rubricator.classifier.document import BLOCK, HEADING, Document, Kind, MailFacts
+from rubricator.classifier.document import BLOCK, HEADING, Document, Kind, MailFacts, Seen
 from rubricator.classifier.reading.charsets import decode_text
-from rubricator.classifier.reading.html.markup import SHOWN, read_markup
+from rubricator.classifier.reading.html.markup import SHOWN, Markup, read_markup
 from rubricator.classifier.reading.links import (
     MAX_MAIL_LINKS,
     Resolver,
@@ -79,6 +79,8 @@ class _MessageReader:
     body: list[_Passage] = field(default_factory=list)
     attached: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
+    #: For each text of which a part is veiled, the rest.
+    seen: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
     anchors: list[tuple[str, str]] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
@@ -158,14 +160,19 @@ class _MessageReader:
             text = text.replace(" \r\n", "").replace(" \n", "")
         if not (is_html or media_type.startswith(b"text/")):
             is_html = bool(_LOOKS_LIKE_HTML.search(text))
+        seen = None
         if is_html:
-            text = self._without_armour(self._read_html(text, is_attached))
+            markup = self._read_html(text, is_attached)
+            text = self._without_armour(markup.text)
+            seen = markup.seen_text if markup.seen_text != markup.text else None
         else:
             text, partial = cut_into_units(self._without_armour(text))
             self.partial |= partial
         self.characters[is_attached] += len(text)
         text, links = split_written_links(text)
         self.links += links
+        if seen is not None:
+            self.seen[text] = split_written_links(self._without_armour(seen))[0]
         if is_attached:
             self.attached.append(text)
         elif text:
@@ -173,7 +180,7 @@ class _MessageReader:
             if part.choice:
                 part.choice.offer(text, rank)
 
-    def _read_html(self, html: str, is_attached: bool) -> str:
+    def _read_html(self, html: str, is_attached: bool) -> Markup:
         markup = read_markup(to_utf8(html), mail=True)
         resolver = Resolver("", markup.base)
         for link in dict.fromkeys(markup.links):
@@ -184,7 +191,8 @@ class _MessageReader:
         self.hidden.append(markup.hidden)
         self.characters[is_attached] += sum(map(len, markup.links))
         self.partial |= markup.partial
-        return markup.text
+        self.budget.unreadable = self.budget.unreadable or markup.unreadable
+        return markup
 
     def _without_armour(self, text: str) -> str:
         if "-----BEGIN PGP" not in text:
@@ -209,6 +217,7 @@ def read_mail(raw: bytes) -> Document:
         shown, attached = shown + attached, []
     texts = [BLOCK.join(filter(None, t)) for t in (shown, attached, reader.hidden + passed_over)]
     text, margins, hidden = (whole[:MAX_TEXT_BYTES] for whole in texts)
+    seen = (BLOCK.join(reader.seen.get(t, t) for t in each) for each in (shown, attached))
     links, too_many = mail_links(reader.links)
     kept = set(links)
     anchors = [anchor for anchor in reader.anchors if anchor[1] in kept]
@@ -233,6 +242,7 @@ def read_mail(raw: bytes) -> Document:
         mail=facts,
         partial=reader.partial or bool(unreadable) or too_many or too_long,
         unreadable=unreadable,
+        seen=Seen(*(each[:MAX_TEXT_BYTES] for each in seen)) if reader.seen else None,
     )
 
 

@@ -3,9 +3,11 @@
 Only a copy is decoded: the client gets the bytes that the origin sent.
 """
 
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, Protocol
 
@@ -22,6 +24,7 @@ MAX_DECODED = 64 << 20
 MAX_RATIO = 32
 MAX_CODINGS = 3
 
+_WRONG_CHECKSUM = re.compile("incorrect (?:data|length) check")
 _PIECE = 1 << 16
 _SLICE = 1 << 14
 _MAX_REPLAYED = 1 << 20
@@ -35,9 +38,6 @@ _CODEC_ERRORS: tuple[type[Exception], ...] = (zlib.error, brotli.error, zstd.Zst
 
 class DecodingError(Exception):
     """The rest of a body cannot be read."""
-
-
-_READING_ERRORS: tuple[type[Exception], ...] = (*_CODEC_ERRORS, DecodingError)
 
 
 class _Codec(Protocol):
@@ -113,6 +113,9 @@ _CODECS: dict[str, Callable[[], _Codec]] = {
     "br": _Brotli,
     "zstd": _Zstd,
 }
+#: Registered codings that we cannot undo. Under any other label, such as "none" or "utf-8",
+#: browsers show the body as it is.
+_UNREAD = {"dcb", "dcz", "sdch", "compress", "x-compress", "aes128gcm", "exi", "pack200-gzip"}
 _OFFERED = {*_CODECS, "identity"} - (set() if _BROTLI_IS_BOUNDED else {"br"})
 
 
@@ -121,6 +124,14 @@ def readable_codings(accept_encoding: str) -> str:
     offers = accept_encoding.split(",")
     kept = [offer for offer in offers if offer.partition(";")[0].strip().lower() in _OFFERED]
     return ",".join(kept).strip() or "identity"
+
+
+def labels_of(content_encoding: str) -> list[str]:
+    return content_encoding.lower().replace(",", " ").split()
+
+
+def is_compressed(content_encoding: str) -> bool:
+    return any(name in _CODECS for name in labels_of(content_encoding))
 
 
 def _slices(data: bytes, size: int) -> Iterator[bytes]:
@@ -134,21 +145,29 @@ class _Stage:
         self._make = make
         self._codec = make()
         self._history: list[bytes] = []
-        self._taken = 0
+        self.taken = 0
         self.given = 0
+        self._is_over = False
 
     def expand(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         for data in chain.from_iterable(_slices(piece, _SLICE) for piece in pieces):
-            self._taken += len(data)
+            if self._is_over:
+                return
+            self.taken += len(data)
             try:
                 for piece in self._codec.expand(data):
                     self.given += len(piece)
                     yield piece
-            except _CODEC_ERRORS:
-                if max(self._taken, self.given) <= _MAX_REPLAYED:
+            except _CODEC_ERRORS as error:
+                if max(self.taken, self.given) > _MAX_REPLAYED:
+                    raise
+                with suppress(*_CODEC_ERRORS):
                     yield from self._replay(data)
-                raise
-            if self._taken <= _MAX_REPLAYED:
+                # Browsers overlook a wrong checksum, and show nothing after it.
+                self._is_over = _WRONG_CHECKSUM.search(str(error)) is not None
+                if not self._is_over:
+                    raise
+            if self.taken <= _MAX_REPLAYED:
                 self._history.append(data)
 
     def _replay(self, damaged: bytes) -> Iterator[bytes]:
@@ -165,20 +184,20 @@ class Decoder:
     """Takes a body as it arrives, and gives its content as it is asked for."""
 
     def __init__(self, content_encoding: str) -> None:
-        names = [name.strip().lower() for name in content_encoding.split(",")]
-        # Browsers pass over a label that they do not know, such as "none" or "utf-8".
+        names = labels_of(content_encoding)
         codecs = [_CODECS[name] for name in reversed(names) if name in _CODECS]
         self._stages = [_Stage(codec) for codec in codecs[:MAX_CODINGS]]
         self._pending: deque[Iterator[bytes]] = deque()
         self._spare = memoryview(b"")
-        self._sent = 0
-        #: Why nothing more will be given.
-        self.error: DecodingError | None = None
+        #: Why nothing more will be given, as a clause for the person affected.
+        self.error = ""
         if len(codecs) > MAX_CODINGS:
-            self.error = DecodingError(f"the body has more than {MAX_CODINGS} content codings")
+            self.error = f"it is compressed more than {MAX_CODINGS} times over"
+        elif (codecs and len(codecs) < len(names)) or not _UNREAD.isdisjoint(names):
+            # Beside a label that they do not know, some browsers undo the others and some do not.
+            self.error = "it is compressed in an unknown way"
 
     def add(self, data: bytes) -> None:
-        self._sent += len(data)
         pieces = iter((data,))
         for stage in self._stages:
             pieces = self._within_limit(stage, stage.expand(pieces))
@@ -196,14 +215,16 @@ class Decoder:
                 if piece := next(filter(None, self._pending[0]), None):
                     return memoryview(piece)
                 self._pending.popleft()
-        except _READING_ERRORS as error:
-            self.error = DecodingError(f"the body cannot be decoded: {error}")
+        except _CODEC_ERRORS:
+            self.error = "its compressed data is damaged"
+        except DecodingError as error:
+            self.error = str(error)
         return None
 
     def _within_limit(self, stage: _Stage, pieces: Iterator[bytes]) -> Iterator[bytes]:
         # What an outer coding gives is itself compressed, so it has no cause to be large.
         allowance = MAX_DECODED if stage is self._stages[-1] else 0
         for piece in pieces:
-            if stage.given > allowance + MAX_RATIO * max(self._sent, _PIECE):
+            if stage.given > allowance + MAX_RATIO * max(self._stages[0].taken, _PIECE):
                 raise DecodingError("it expands too far")
             yield piece

@@ -1,7 +1,8 @@
-"""The gate holds a page until enough text, its end or a deadline, and then goes on watching it.
+"""The gate reads a page to its end, and lets no part out while the page so far would be blocked.
 
-Until the verdict is final, no byte is let out that has not been read. The bytes let out are
-those that came in. Each page is logged once. A front end drives it like this:
+The verdict is that of the whole page, however it arrived. Time decides only when the head goes
+out, and so whether a blocked page gets the block page or is cut off. The bytes let out are those
+that came in. Each page is logged once. A front end drives it like this:
 
     after feed(), end() or tick():   await gate.work()
     if gate.blocked:                 send the block page or, once the head is out, cut off
@@ -13,28 +14,41 @@ import re
 from dataclasses import replace
 
 from rubricator.classifier.document import Document
+from rubricator.classifier.model.padding import CONCEALED
 from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
 from rubricator.plugins.web.gate import sniffing
-from rubricator.plugins.web.gate.decoding import Decoder
-from rubricator.plugins.web.gate.windows import WINDOW, Windows
+from rubricator.plugins.web.gate.body import Body
+from rubricator.plugins.web.gate.decoding import is_compressed, readable_codings
 from rubricator.plugins.web.headers import Headers
 from rubricator.policies.context import Context
 from rubricator.policies.verdict import Verdict
 
-#: With this many letters a verdict is final, and the rest of the page streams unread.
-ENOUGH_LETTERS = 3000
-#: With fewer, an unfinished page is not blocked.
-FEWEST_LETTERS = 100
-#: Bytes as sent. Past this a page is released and watched, as it is past the deadline.
+#: Bytes. Past this a page is not held for its end: it is blocked, or released and watched.
 MAX_HELD = 8 << 20
-#: Seconds. Most pages are whole by then, and so are parsed only once.
-FIRST_PAUSE = 0.1
+#: Seconds. What has come by then is read and passed on together.
+SHORTEST_PAUSE = 0.1
+#: A page that would be blocked as it stands, and is silent for this many seconds, has ended.
+STALL = 15.0
+#: With less text, it is waited for as long as its connection lasts.
+FEWEST_LETTERS = 100
 
-#: A page that drips is parsed again for each drop, so the larger it is, the longer we wait.
+#: A page that drips is read again for each drop, so the larger it is, the longer we wait.
 _BYTES_PER_SECOND_OF_PAUSE = 2 << 20
+_BEYOND_DOUBT = 0.99
 _REDIRECTS = (301, 302, 303, 307, 308)
-_ENOUGH = re.compile(rf"(?:\W*\w){{{ENOUGH_LETTERS}}}")
-_SOME = re.compile(rf"(?:\W*\w){{{FEWEST_LETTERS}}}")
+_SOME_TEXT = re.compile(rf"(?:\W*\w){{{FEWEST_LETTERS}}}")
+_FROM_START = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
+
+
+def request_changes(request: Headers) -> dict[str, str]:
+    """The fields to set, or to drop if empty, so that the answer can be read."""
+    changes = {}
+    if (offered := request.get("accept-encoding", "")) and readable_codings(offered) != offered:
+        changes["accept-encoding"] = readable_codings(offered)
+    if request.get("range", "") and sniffing.is_opened(request):
+        # The browser would join the range to a part in its cache. It takes the whole as well.
+        changes |= {"range": "", "if-range": ""}
+    return changes
 
 
 def screen(
@@ -52,11 +66,26 @@ def screen(
     """
     if status == 304 or (status in _REDIRECTS and response.get("location", "")):
         return None
-    if method != "HEAD" and status not in (101, 204):
-        kind = sniffing.declared_kind(response.get("content-type", ""), request.get("accept", ""))
-        if kind:
-            return Gate(judge, context, response, kind, hold)
-    return judge.unread(context)
+    if method == "HEAD" or status in (101, 204):
+        return judge.unread(context)
+    opened = sniffing.is_opened(request)
+    kind = sniffing.declared_kind(response.get("content-type", ""), opened)
+    if status == 206 and _hides_a_page(request, response, kind, opened):
+        document = Document(url=context.url, unreadable="only a part of it was sent")
+        return judge.document(document, context)
+    return Gate(judge, context, response, kind, hold) if kind else judge.unread(context)
+
+
+def _hides_a_page(request: Headers, response: Headers, kind: str | None, opened: bool) -> bool:
+    """Whether a range may be part of a page, and cannot be read for what it will show."""
+    found = _FROM_START.fullmatch(response.get("content-range", ""))
+    if found and int(found[1]) + 1 == int(found[2]):
+        return False
+    if opened:
+        # The part in the browser's cache says what type the whole has.
+        return kind in (sniffing.HTML, sniffing.XML) or not request.get("range", "")
+    is_saved = response.get("content-disposition", "").lower().startswith("attachment")
+    return bool(kind) and not is_saved and is_compressed(response.get("content-encoding", ""))
 
 
 class Gate:
@@ -69,25 +98,15 @@ class Gate:
         #: Whether the response's head may go out.
         self.open = False
 
-        self._judge = judge
-        self._context = context
-        content_type = response.get("content-type", "")
-        self._declared = kind
-        self._sniffs = kind == sniffing.UNKNOWN or sniffing.is_doubtful(
-            content_type, response.get("x-content-type-options", "")
-        )
-        self._kind: str | None = sniffing.PLAIN if self._sniffs else kind
-        self._decoder = Decoder(response.get("content-encoding", ""))
-        self._windows = Windows(content_type, context.url)
-
+        self._judge, self._context, self._hold = judge, context, hold
+        self._body = Body(response, kind, context.url, judge.model)
+        #: What the provisional verdict was made of.
+        self._judged = Document()
         self._held = bytearray()
-        self._cleared = 0
-        self._unread = False
-        self._ended = False
-        self._ticked = False
-        self._pausing = False
-        self._hold = hold
-        self._waited = 0.0
+        #: How many of the held bytes may go out, and how many have been judged.
+        self._cleared = self._read = 0
+        self._ended = self._ticked = self._pausing = self._stuck = False
+        self._pause = self._silence = 0.0
 
     @property
     def blocked(self) -> Verdict | None:
@@ -97,21 +116,21 @@ class Gate:
     @property
     def due(self) -> bool:
         """Whether it is time to `look`."""
+        body = self._body
         return not self.settled and (
             self._ticked
             or self._ended
-            or self._windows.full
-            or self._kind is None
-            or self._decoder.error is not None
-            or len(self._held) - self._cleared > MAX_HELD
+            or body.is_full
+            or body.kind is None
+            or bool(body.unreadable)
+            or len(self._held) - self._read > (MAX_HELD // 8 if self.open else MAX_HELD)
         )
 
     def feed(self, data: bytes) -> None:
         self._held += data
         if data and not self.settled:
-            self._unread = True
-            self._decoder.add(data)
-            self._fill()
+            self._silence = 0.0
+            self._body.add(data)
 
     def end(self) -> None:
         """No more will come, whether or not the body is whole."""
@@ -119,27 +138,34 @@ class Gate:
 
     def next_pause(self) -> float | None:
         """Seconds after which to call `tick`; None if no further call is needed for now."""
-        if self.settled or self._pausing or (self.open and not self._unread):
+        if self.settled or self._pausing:
+            return None
+        if self.verdict is None:
+            self._pause = self._hold
+        elif len(self._held) > self._read:
+            self._pause = SHORTEST_PAUSE + self._size / _BYTES_PER_SECOND_OF_PAUSE
+        elif self.verdict.blocks and _SOME_TEXT.match(self._judged.text + self._judged.margins):
+            self._pause = 5 * SHORTEST_PAUSE
+        else:
             return None
         self._pausing = True
-        if self.open:
-            return FIRST_PAUSE + self._size / _BYTES_PER_SECOND_OF_PAUSE
-        earlier, self._waited = self._waited, min(2 * self._waited + FIRST_PAUSE, self._hold)
-        return self._waited - earlier
+        return self._pause
 
     def tick(self, *, late: bool = False) -> None:
-        """With `late`, the deadline counts as passed."""
-        if late:
-            self._waited = self._hold
-        self._pausing = False
-        self._ticked = self._unread or (self._late and not self.open)
+        """With `late`, nothing more may come until the head has gone out."""
+        self._pausing, self._stuck = False, late and not self.open
+        if self.verdict is None or self._stuck or len(self._held) > self._read:
+            self._ticked = True
+        elif self.verdict.blocks and not late:
+            self._silence += self._pause
+            self._ended |= self._silence >= STALL
 
     def take(self) -> bytes:
         """The bytes that may now go out."""
         count = len(self._held) if self.settled and not self.blocked else self._cleared
         taken = bytes(memoryview(self._held)[:count])
         del self._held[:count]
-        self._cleared = 0
+        self._cleared, self._read = 0, max(self._read - count, 0)
         return taken
 
     def work_at_once(self) -> bool:
@@ -154,71 +180,64 @@ class Gate:
             await self._judge.run(self._size, self.look)
 
     def look(self) -> None:
-        """Read at most one window and judge it. It never raises, and may run in a thread."""
+        """Read at most one window. It never raises, and may run in a thread."""
+        body = self._body
         try:
-            if self._kind is None:
+            if body.kind is None:
                 self._settle(self._judge.unread(self._context))
+            elif body.is_full and not body.unreadable:
+                self._slide()
+            elif self._ended or body.unreadable:
+                self._settle(self._judge.document(body.document(), self._context))
             else:
-                self._read(self._kind)
+                self._judge_so_far()
         except Exception as error:
             self._settle(self._judge.failed(self._context, error))
 
     @property
     def _size(self) -> int:
-        """How many bytes the next look will parse."""
-        return len(self._windows.content)
+        """About how many bytes the next look will work through."""
+        return len(self._body.window) + min(self._body.passed, MAX_HELD // 8)
 
-    @property
-    def _late(self) -> bool:
-        return self.open or (self._waited >= self._hold and not self._pausing)
+    def _slide(self) -> None:
+        self._body.slide()
+        # A page may never end. The windows' edges do not depend on how it arrives.
+        if self._body.passed >= MAX_HELD:
+            document = self._body.document(with_window=False)
+            verdict = self._provisional(document)
+            if verdict.blocks and _SOME_TEXT.match(document.text + document.margins):
+                self._block(verdict)
 
-    def _fill(self) -> None:
-        content = self._windows.content
-        self._decoder.read_into(content, WINDOW)
-        if self._sniffs:
-            found = sniffing.sniffed_kind(bytes(content[: sniffing.SNIFFED_BYTES]))
-            if found is None or self._declared == sniffing.UNKNOWN:
-                self._kind = found
-            self._sniffs = found is not None and len(content) < sniffing.SNIFFED_BYTES
-
-    def _read(self, kind: str) -> None:
-        document = self._windows.read(kind)
-        full, error = self._windows.full, self._decoder.error
-        if self._ended and not full and not error:
-            self._settle(self._judge.document(document, self._context))
-        elif _ENOUGH.match(document.text):
-            self._settle(self._judge.document(replace(document, partial=True), self._context))
-        elif full:
-            self._windows.slide(kind, document)
-            self._ticked = True
-            self._fill()
-        elif error:
-            self._judge_remains(replace(document, partial=True), error)
+    def _judge_so_far(self) -> None:
+        verdict = self._provisional(self._body.document())
+        self._ticked, self._read = False, len(self._held)
+        if not verdict.blocks:
+            self.open, self._cleared = True, len(self._held)
+        elif len(self._held) > 2 * MAX_HELD or (self._stuck and _is_beyond_doubt(verdict)):
+            self._block(verdict)
         else:
-            self._ticked = self._unread = False
-            if self._late or len(self._held) > MAX_HELD:
-                self._judge_so_far(replace(document, partial=True))
+            # What follows may yet make the page harmless.
+            self.open |= self._stuck
 
-    def _judge_remains(self, document: Document, error: Exception) -> None:
-        verdict = self._judge.document(document, self._context, log=False)
-        if verdict.blocks or _SOME.match(document.text):
-            self._judge.record(verdict, self._context, document)
-            self._settle(verdict)
-        else:
-            self._settle(self._judge.failed(self._context, error))
+    def _provisional(self, document: Document) -> Verdict:
+        document = replace(document, partial=True)
+        if self.verdict is None or document != self._judged:
+            self.verdict = self._judge.document(document, self._context, log=False)
+            self._judged = document
+        return self.verdict
 
-    def _judge_so_far(self, document: Document) -> None:
-        self.verdict = self._judge.document(document, self._context, log=False)
-        # Only a topic that is there can block so early: one that is missing may yet come.
-        if self.verdict.blocks and self.verdict.matched and _SOME.match(document.text):
-            self._judge.record(self.verdict, self._context, document)
-            self._settle(self.verdict)
-        else:
-            self.open = True
-            self._cleared = len(self._held)
+    def _block(self, verdict: Verdict) -> None:
+        self._judge.record(verdict, self._context, self._judged)
+        self._settle(verdict)
 
     def _settle(self, verdict: Verdict) -> None:
         self.verdict = verdict
         self.settled = True
         self.open = not verdict.blocks
-        self._windows.content.clear()
+        self._body.window.clear()
+
+
+def _is_beyond_doubt(verdict: Verdict) -> bool:
+    """Such text would block as a passage, whatever followed it."""
+    scores = verdict.scores
+    return any(scores.get(t, 0) >= _BEYOND_DOUBT for t in verdict.matched if t in CONCEALED)

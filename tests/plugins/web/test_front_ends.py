@@ -2,8 +2,11 @@
 
 import gzip
 import hashlib
+import random
+import time
 import zlib
 from email.utils import formatdate
+from functools import partial
 from threading import Event
 
 import brotli
@@ -161,20 +164,37 @@ def test_a_slow_harmless_page_is_released_before_its_end_and_arrives_whole(front
     assert len(front.logged(lambda entry: entry.url == script.url)) == 1
 
 
-@pytest.mark.parametrize("ending", [LAST, b""], ids=["ends", "stays open"])
-def test_a_page_released_before_its_text_is_cut_off(front, origin, ending):
+@pytest.mark.parametrize("opening", [PRELUDE, RECIPE_PAGE * 5], ids=["blank", "harmless"])
+def test_a_page_released_before_its_text_is_cut_off(front, origin, opening):
     go_on = Event()
-    script = origin.script(head() + chunk(PRELUDE), go_on, chunk(CASINO_PAGE) + ending)
+    script = origin.script(head() + chunk(opening), go_on, chunk(CASINO_PAGE) + LAST)
 
     with front.client() as client, client.stream("GET", script.url) as response:
         pieces = response.iter_raw()
-        assert next(pieces) == PRELUDE
+        start = b""
+        while start != opening:
+            start += next(pieces)
         go_on.set()
 
         with pytest.raises(httpx.TransportError):
             next(pieces)
     [entry] = front.logged(lambda entry: entry.url == script.url)
     assert entry.action == "block"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_pauses_change_no_verdict(front, origin, seed):
+    chance = random.Random(seed)
+    harmless = b"<p>" + CASINO_TEXT[:130].encode() + RECIPE_PAGE * 3
+    for page, action in (harmless, "allow"), (RECIPE_PAGE * 5 + CASINO_PAGE, "block"):
+        cut = 133 if page is harmless else chance.randrange(len(page) - len(CASINO_PAGE))
+        pause = partial(lambda seconds, _: time.sleep(seconds), chance.uniform(0.1, 0.3))
+        url = origin.script(head() + chunk(page[:cut]), pause, chunk(page[cut:]) + LAST).url
+
+        body = received(front, url)[1]
+
+        assert body == page if action == "allow" else b"roulette" not in body
+        assert [each.action for each in front.logged(lambda e, url=url: e.url == url)] == [action]
 
 
 def test_an_endless_casino_page_is_blocked_and_its_origin_dropped(front, origin):
@@ -221,15 +241,18 @@ def test_memory_does_not_grow_with_a_download(front, origin, content_type):
     assert peak - before < 50
 
 
-def test_a_compression_bomb_passes_marked_and_in_bounded_memory(front, origin):
+def test_a_compression_bomb_is_blocked_in_bounded_memory(front, origin):
     bomb = gzip.compress(PRELUDE) + gzip.compress(b" " * (10 << 20)) * 100
     url = origin.script(whole(bomb, Content_Encoding="gzip")).url
     before = front.megabytes()
 
-    assert received(front, url) == (200, bomb, True)
+    status, body, is_whole = received(front, url)
+
+    assert b"expands too far" in body if status == 403 else not is_whole
     assert front.megabytes() - before < 50
     [entry] = front.logged(lambda entry: entry.url == url)
-    assert (entry.action, entry.stage) == ("tag", "error")
+    assert (entry.action, entry.stage) == ("block", "unreadable")
+    assert entry.facts["unreadable"] == "it expands too far"
 
 
 def test_an_upload_reaches_the_origin_before_it_is_finished(front, origin):

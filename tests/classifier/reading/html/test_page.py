@@ -279,14 +279,15 @@ def test_padding_and_unclosed_tags_do_not_hide_the_text(padding):
 def test_hidden_padding_does_not_use_up_the_room_for_text():
     page = read_html("<div hidden>" + "x " * MAX_TEXT_BYTES + "</div>casino")
 
-    assert (page.text, page.partial) == ("casino", True)
+    assert (page.text, page.partial) == ("casino", False)
 
 
-def test_text_past_the_limit_is_cut_and_the_page_says_so():
+def test_text_past_the_limit_is_set_aside_and_the_page_says_so():
     page = read_html("word " * MAX_TEXT_BYTES)
 
     assert page.partial
-    assert len(page.text) == pytest.approx(MAX_TEXT_BYTES, abs=10)
+    assert len(page.text) == pytest.approx(MAX_TEXT_BYTES, rel=0.1)
+    assert "".join((page.text, *page.rest)).count("word") == MAX_TEXT_BYTES
 
 
 @pytest.mark.parametrize("label", ["x{}", '"y{}"'])
