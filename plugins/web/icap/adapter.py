@@ -4,8 +4,7 @@ import asyncio
 
 from rubricator.plugins.net.peers import client_address
 from rubricator.plugins.runtime import Runtime
-from rubricator.plugins.web.gate.decoding import readable_codings
-from rubricator.plugins.web.gate.gate import Gate, screen
+from rubricator.plugins.web.gate.gate import Gate, request_changes, screen
 from rubricator.plugins.web.headers import stamped
 from rubricator.plugins.web.icap.exchange import Exchange
 from rubricator.plugins.web.icap.messages import Head, IcapError
@@ -131,8 +130,8 @@ def _stamped(head: Head, verdict: Verdict | None) -> Head:
 
 
 def _readable(request: Head) -> Head:
-    offered = request.get("accept-encoding", "")
-    if not offered or (readable := readable_codings(offered)) == offered:
+    if not (changes := request_changes(request)):
         return request
-    others = [field for field in request.fields if field[0].lower() != b"accept-encoding"]
-    return Head(request.line, (*others, (b"Accept-Encoding", readable.encode())))
+    kept = [field for field in request.fields if field[0].lower().decode("latin-1") not in changes]
+    added = [(name.title().encode(), value.encode()) for name, value in changes.items() if value]
+    return Head(request.line, (*kept, *added))

@@ -17,8 +17,7 @@ from mitmproxy.proxy.layers.http._hooks import (
 
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.web import ProxyOptions
-from rubricator.plugins.web.gate.decoding import readable_codings
-from rubricator.plugins.web.gate.gate import Gate, screen
+from rubricator.plugins.web.gate.gate import Gate, request_changes, screen
 from rubricator.plugins.web.headers import stamped
 from rubricator.plugins.web.names import judge_url
 from rubricator.plugins.web.pages import OwnPage, block_page
@@ -180,8 +179,8 @@ def _bracketed(url: str, host: str) -> str:
 def _make_readable(request: http.Request) -> None:
     headers = request.headers
     headers.pop("proxy-connection", None)
-    if (offered := headers.get("accept-encoding")) and readable_codings(offered) != offered:
-        headers["accept-encoding"] = readable_codings(offered)
+    for name, value in request_changes(headers).items():
+        headers.set_all(name, [value] if value else [])
     if _WEB_UPGRADE.search(headers.get("upgrade", "")):
         del headers["upgrade"]
 

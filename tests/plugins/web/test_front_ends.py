@@ -73,6 +73,14 @@ def test_only_codings_that_we_can_read_are_asked_for(front, origin):
     assert script.requests[0]["Accept-Encoding"] == "gzip, zstd;q=0.5"
 
 
+def test_a_page_that_a_browser_opens_is_asked_for_whole(front, origin):
+    script = origin.script(whole(RECIPE_PAGE))
+
+    front.get(script.url, {"Accept": "text/html", "Range": "bytes=5-"})
+
+    assert script.requests[0]["Range"] is None
+
+
 def test_a_blocked_url_never_reaches_its_origin(front, origin):
     script = origin.script(whole(RECIPE_PAGE))
 
