@@ -296,7 +296,7 @@ def test_one_connection_carries_every_kind_of_exchange_without_mixing_them(front
         ("GET", [whole(CASINO_PAGE)], 403, None),
         ("HEAD", [head(length=999)], 200, b""),
         ("GET", [head(status="304 Not Modified")], 304, b""),
-        ("GET", [head() + chunk(CASINO_PAGE * 20)], 403, None),
+        ("GET", [head(Content_Encoding="gzip") + chunk(CASINO_PAGE)], 403, None),
         ("GET", [head(length=0, status="204 No Content")], 204, b""),
         ("GET", [whole(b"56789", **part)], 206, b"56789"),
         ("GET", [whole(b"")], 200, b""),
