@@ -14,7 +14,7 @@ from rubricator.classifier.model import padding
 from rubricator.classifier.model.analysis import Analysis, analyse
 from rubricator.classifier.model.evidence import rubric_evidence, url_evidence
 from rubricator.classifier.model.folder import SHIPPED
-from rubricator.classifier.model.padding import Finding, Search
+from rubricator.classifier.model.padding import Search, TopicInPart
 from rubricator.classifier.model.rubric import Encoded
 from rubricator.classifier.model.storage import Parts, load_parts, save_parts
 from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
@@ -98,9 +98,9 @@ class Model:
 
     def _find_concealed(
         self, document: Document, encodings: list[Encoded], known: set[str]
-    ) -> dict[str, Finding]:
+    ) -> dict[str, TopicInPart]:
         """The topics beyond those `known` that a part of the document has, once it stands alone."""
-        found: list[Finding] = []
+        found: list[TopicInPart] = []
         is_page = document.kind is Kind.PAGE
         searches = self._searches(encodings) if is_page else []
         if document.restyled and any(search.is_suspect for search in searches):
@@ -108,14 +108,16 @@ class Model:
         if seen := padding.as_seen(document):
             encodings = self._encode(seen)[1]
             scores, assigned = self._rank(seen.kind, encodings)
-            found += [Finding(scores[topic], topic, seen) for topic in assigned & padding.GUARDED]
+            found += [
+                TopicInPart(scores[topic], topic, seen) for topic in assigned & padding.GUARDED
+            ]
             searches += self._searches(encodings) if is_page else []
         found += self._in_passages(searches, known)
         for text in padding.later_texts(document) if is_page else ():
             found += self.search(text).values()
         return {t: finding for t, finding in padding.surest(found).items() if t not in known}
 
-    def search(self, text: str) -> dict[str, Finding]:
+    def search(self, text: str) -> dict[str, TopicInPart]:
         """The sensitive topics that passages of a long text have."""
         views = (self._encode(section)[1] for section in padding.sections_of(text))
         searches = chain.from_iterable(map(self._searches, views))
@@ -124,12 +126,12 @@ class Model:
     def _searches(self, encodings: list[Encoded]) -> list[Search]:
         return list(map(Search, self._rubrics[Kind.PAGE], encodings))
 
-    def _in_passages(self, searches: Iterable[Search], known: set[str]) -> Iterator[Finding]:
+    def _in_passages(self, searches: Iterable[Search], known: set[str]) -> Iterator[TopicInPart]:
         for search in searches:
             for topic, passage in search.passages(known):
                 scores, assigned = self._rank(Kind.PAGE, self._encode(passage)[1])
                 if topic in assigned and scores[topic] >= padding.SURE_OF_PASSAGE:
-                    yield Finding(scores[topic], topic, passage)
+                    yield TopicInPart(scores[topic], topic, passage)
 
     def _encode(self, document: Document) -> Reading:
         analysis = self.analysis(document)

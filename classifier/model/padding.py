@@ -38,13 +38,13 @@ _LARGEST_CELL = 127
 _TERM_COST, _LEAST_GAIN = 0.28, 70.0
 
 
-class Finding(NamedTuple):
+class TopicInPart(NamedTuple):
     score: float
     topic: str
     part: Document
 
 
-def surest(findings: Iterable[Finding]) -> dict[str, Finding]:
+def surest(findings: Iterable[TopicInPart]) -> dict[str, TopicInPart]:
     return {each.topic: each for each in sorted(findings, key=attrgetter("score"))}
 
 
