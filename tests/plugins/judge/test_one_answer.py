@@ -155,7 +155,10 @@ def test_every_interface_gives_the_same_answer(live, model, seed):
         ],
         "default": chance.choice(ACTIONS) if seed else "allow",
     }
-    file.write_text(json.dumps(settings))
+    # Through the editor, since a file that loses most of its rules is held back.
+    version = live.console.get("/api/policy").json()["version"]
+    saved = {"text": json.dumps(settings), "version": version}
+    live.console.post("/api/policy", json=saved).raise_for_status()
     urls = [f"http://{host}{path}" for host in HOSTS for path in PATHS]
     cases = [{"url": url} for url in urls] + [{"mail": raw} for raw in (HAM, SPAM, PHISHING)]
     cases += [{"url": url, "page": page} for url in chance.sample(urls, 6) for page in PAGES]
