@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.mail.head import return_path
+from rubricator.classifier.reading.wrappers import inner_url, may_wrap
 from rubricator.classifier.result import Result
 from rubricator.policies.authentication import read_results
 from rubricator.policies.content import NOTHING, Content, Match, assigned_part, bits, with_topics
@@ -69,15 +70,23 @@ class Policy:
         """One for each set of recipients who are treated alike; on the web, for each host."""
         if context.channel == Channel.MAIL:
             return [Scope(Channel.MAIL, rules) for rules in self.scope_index.for_mail(context)]
-        scopes = [self._web_scope(context)]
+        scopes = self._web_scopes(context)
         for url in context.other_urls:
-            scopes.append(self._web_scope(replace(context, url=url, host="")))
+            scopes += self._web_scopes(replace(context, url=url, host=""))
         return scopes
 
-    def _web_scope(self, context: Context) -> Scope:
-        host = ""
-        if self._reads_host:
-            host = plain_host(context.host) if context.host else host_of(context.url)
+    def _web_scopes(self, context: Context) -> list[Scope]:
+        """The address's own, and that of the address inside a translator's or the like."""
+        if not self._reads_host:
+            return [self._web_scope(context, "")]
+        host = plain_host(context.host) if context.host else host_of(context.url)
+        scopes = [self._web_scope(context, host)]
+        if may_wrap(host) and (inner := inner_url(context.url or host)):
+            inside = replace(context, url=context.url and inner, host=host_of(inner))
+            scopes.append(self._web_scope(inside, inside.host))
+        return scopes
+
+    def _web_scope(self, context: Context, host: str) -> Scope:
         lists = self.lists.holding(host, context.url)
         rules = self.scope_index.for_web(context, host, lists)
         listed = self._topics_of(lists) if lists else ()
@@ -222,14 +231,19 @@ class Policy:
         if not (links and self._list_topics and self.content.by_link.rules):
             return result
         listed = Counter(
-            topic
-            for link in links
-            for topic in self._topics_of(self.lists.holding(host_of(link), link))
+            topic for link in links for topic in self._topics_of(self._lists_holding(link))
         )
         if not listed:
             return result
         counts = dict(listed | Counter(result.link_topics))
         return replace(result, link_topics=counts, link_count=max(result.link_count, len(links)))
+
+    def _lists_holding(self, link: str) -> Iterable[str]:
+        host = host_of(link)
+        lists = self.lists.holding(host, link)
+        if may_wrap(host) and (inner := inner_url(link)):
+            return {*lists, *self.lists.holding(host_of(inner), inner)}
+        return lists
 
     def leaves_encrypted(self, host: str, topics: Iterable[str] = ()) -> bool:
         host = plain_host(host)

@@ -2,9 +2,11 @@
 
 The scheme, `www.` and a closing slash say only who wrote a URL down, so they are dropped.
 On a shared host the name that counts is the tenant's, never the platform's.
+The URL of a translator, an archive or a redirector is read as the address inside it.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,6 +17,7 @@ from numpy.typing import NDArray
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.keys import EMPTY, Ints, extend, find, finish
 from rubricator.classifier.reading.urls import parse_url, unicode_host
+from rubricator.classifier.reading.wrappers import MARKS, inner_url, may_wrap
 
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint16]
@@ -28,6 +31,23 @@ MOST_GRAMS = 6 * LONGEST_HOST + 4 * LONGEST_PATH + 32
 SHORTEST_GRAM, LONGEST_GRAM, PATH_GRAM = 3, 6, 5
 
 _DOT, _SLASH, _COLON, _HYPHEN, _QUERY, _FRAGMENT, _BACKSLASH, _W = b"./:-?#\\w"
+_LONGEST_SEGMENT = 10
+
+
+def _mark_table() -> NDArray[np.bool_]:
+    """True at each mark's `_rolled` hash. A word that shares one only costs its URL some time."""
+    table = np.zeros(1 << 14, np.bool_)
+    for mark in MARKS:
+        table[reduce(_rolled, mark.encode(), 0)] = True
+    return table
+
+
+@inner
+def _rolled(state: int, byte: int) -> int:
+    return (state * 37 + byte) & (1 << 14) - 1
+
+
+_MARKED = _mark_table()
 
 
 class Addresses(NamedTuple):
@@ -44,10 +64,10 @@ class Addresses(NamedTuple):
         ]
         addresses = cls._joined(plain)
         # A message with no sender has an empty first row, in which there is nothing to parse.
-        first = row = _next_unusual(*addresses, 0 if urls and urls[0] else 1)
+        first = row = _next_unusual(*addresses, _MARKED, 0 if urls and urls[0] else 1)
         while row >= 0:
             plain[row] = _decoded(urls[row]) if plain[row] is urls[row] else plain[row]
-            row = _next_unusual(*addresses, row + 1)
+            row = _next_unusual(*addresses, _MARKED, row + 1)
         return addresses if first < 0 else cls._joined(plain)
 
     @classmethod
@@ -59,6 +79,8 @@ class Addresses(NamedTuple):
 def _decoded(url: str) -> str:
     """With a character for each byte of its UTF-8."""
     parts = parse_url(url)
+    if may_wrap(parts.host) and (wrapped := inner_url(url)):
+        parts = parse_url(wrapped)
     page = unquote((parts.path + parts.query)[: 3 * LONGEST_PATH + 1])
     decoded = f"http://{unicode_host(parts.host.lower())}{page}"
     return decoded.lower().encode(errors="replace").decode("latin-1")
@@ -96,19 +118,31 @@ def locate(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
 
 
 @compiled
-def _next_unusual(text: Bytes, ends: NDArray[np.int64], since: int) -> int:
-    """The row of a URL that `locate` may not split as the URL parser does, or else -1."""
+def _next_unusual(
+    text: Bytes, ends: NDArray[np.int64], marked: NDArray[np.bool_], since: int
+) -> int:
+    """The row of a URL that may wrap another or that `locate` may split wrongly, or else -1."""
     for row in range(since, len(ends)):
         first, end = ends[row - 1] if row else 0, ends[row]
         start, stop, path = locate(text, first, end)
         odd = stop == start or stop - start >= LONGEST_HOST or (path < end and text[path] != _SLASH)
         # A last label that starts with a digit may be a number.
         is_number = odd or text[start] <= 57
+        word = 0
         for position in range(start, stop):
             byte = text[position]
+            odd |= byte == _DOT and marked[word]
+            word = 0 if byte == _DOT else _rolled(word, int(byte))
             odd |= not (97 <= byte <= 122 or 48 <= byte <= 57 or byte in (_DOT, _HYPHEN))
             if position > start and text[position - 1] == _DOT:
                 is_number = byte <= 57
+        odd |= marked[word]
+        word = 0
+        for position in range(path + 1, min(end, path + _LONGEST_SEGMENT + 2)):
+            if text[position] in (_SLASH, _QUERY):
+                odd |= marked[word]
+                break
+            word = _rolled(word, int(text[position]))
         for position in range(path + 1, end):
             byte = text[position]
             odd |= (
@@ -148,7 +182,8 @@ def look_up(
 ) -> tuple[int, bool, int]:
     """Where the host's public suffix starts, whether it is a shared one, and the host's listing.
 
-    The listing is that of the nearest listed parent below the suffix.
+    The listing is that of the nearest listed parent below the suffix. A shared host's own, which
+    its tenants do not inherit, is kept under its name with a dot in front.
     """
     state, suffix, shared, listing = EMPTY, end, False, UNLISTED
     for position in range(end - 1, start - 1, -1):
@@ -160,6 +195,9 @@ def look_up(
                 listing = code
             elif code != UNLISTED:
                 suffix, shared, listing = position, code == SHARED, UNLISTED
+    if shared and suffix == start:
+        row = find(buckets, tails, finish(extend(state, _DOT)))
+        listing = codes[row] if row >= 0 else UNLISTED
     return suffix, shared, listing
 
 

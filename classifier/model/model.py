@@ -143,10 +143,17 @@ class Model:
         return reading
 
     def _add_url(self, analysis: Analysis, scores: dict[str, float], assigned: set[str]) -> None:
-        """A page has its host's listed topics, and those that only a URL can show."""
+        """A page has its host's listed topics, and those that only a URL can show.
+
+        It loses those that its host rules out: a help line speaks of the harm that it is against.
+        """
         parts = zip(self.parts.url_classifiers, analysis.url_scores, self._url_only, strict=True)
         for classifier, scored, columns in parts:
-            for column in columns + classifier.listed(scored.listings.item(0)):
+            listing = scored.listings.item(0)
+            for column in classifier.ruled_out(listing):
+                scores[classifier.topics[column]] = probability(scored.logits.item(0, column))
+                assigned.discard(classifier.topics[column])
+            for column in columns + classifier.listed(listing):
                 topic, logit = classifier.topics[column], scored.logits.item(0, column)
                 scores[topic] = max(scores[topic], probability(logit))
                 if logit > classifier.cuts.item(column):

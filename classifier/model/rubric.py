@@ -55,8 +55,8 @@ class Extra(StrEnum):
             return mail_signs(analysis.document, analysis.words, phishing[1:], float(phishing[0]))
         if not analysis.document.url:
             return np.zeros(scores.gram_logits.shape[1], np.float32)
-        # Not the listings: training pages are on listed hosts far more often than new ones.
-        lift: Floats = np.maximum(scores.gram_logits[0] - _SILENT, 0)
+        # A listing only silences: training pages are on listed hosts far more often than new ones.
+        lift: Floats = np.maximum(scores.gram_logits[0] - _SILENT, 0) * (scores.logits[0] > _SILENT)
         return lift
 
 

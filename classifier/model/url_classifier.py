@@ -30,6 +30,8 @@ from rubricator.classifier.model.ranking.heads import Heads
 
 #: Beside the two parts' scores the heads see how long each is, and whether the host is shared.
 SHAPE_INPUTS = 3
+#: A listing whose greatest log-odds are this low rules the topic out, whatever a page says.
+RULED_OUT = -12.0
 
 
 class UrlScores(NamedTuple):
@@ -79,6 +81,11 @@ class UrlClassifier:
         """The columns of the topics that a listing vouches for."""
         floors = self.listings[listing, 0].tolist() if listing else ()
         return [column for column, floor in enumerate(floors) if floor > 0]
+
+    def ruled_out(self, listing: int) -> list[int]:
+        """The columns of the topics that a page cannot have on such a host, such as a help line."""
+        ceilings = self.listings[listing, 1].tolist() if listing else ()
+        return [column for column, ceiling in enumerate(ceilings) if ceiling <= RULED_OUT]
 
     def count_topics(self, logits: Floats) -> dict[str, int]:
         """How many of the URLs have each topic, if any has it."""

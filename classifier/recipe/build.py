@@ -10,7 +10,6 @@ from rubricator.classifier.model.model import Model
 from rubricator.classifier.model.storage import Parts
 from rubricator.classifier.recipe import threat_rubric, topic_rubric
 from rubricator.classifier.recipe.host_list import with_listed_hosts
-from rubricator.classifier.recipe.made_up_urls import MADE_UP
 from rubricator.classifier.recipe.materials import Materials, gather
 from rubricator.classifier.recipe.sources import OWN_DATA
 from rubricator.classifier.recipe.url_model import fit_url_model
@@ -28,8 +27,7 @@ def build(materials: Materials) -> Model:
     examples = materials.mail_examples(threat_rubric.SETTINGS)
     threats, _ = threat_rubric.fit_threats(materials.messages, examples, say)
     say("Fitting the URL classifier")
-    listed = [each for each in materials.urls if MADE_UP not in each.sources]
-    urls = with_listed_hosts(fit_url_model(materials.urls), listed)
+    urls = with_listed_hosts(fit_url_model(materials.urls), materials.urls, materials.popular)
     return Model(Parts(materials.lexicon, (urls,), (topics, threats)))
 
 

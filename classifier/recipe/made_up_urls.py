@@ -13,7 +13,9 @@ from rubricator.classifier.recipe.topics import BLOCKED
 from rubricator.classifier.recipe.url_data import LabelledUrl
 
 MADE_UP = "made-up"
+_MADE_UP = {MADE_UP: set[str]()}
 _SIGN_INS = 10_000
+_NAMES_OF_A_WORD = 6
 _SIGN_IN_HOSTS = (
     *("", "", "", "login.", "accounts.", "account.", "secure.", "my.", "auth.", "sso.", "id."),
     *("portal.", "webmail.", "mail.", "online.", "signin.", "app.", "support.", "service."),
@@ -40,7 +42,9 @@ def made_up_urls(
         *_from_titles(pages, choose),
         *_sign_ins(real, choose),
         *_infrastructure(choose),
+        *_on_modern_endings(real, choose),
         *_places(own_data),
+        *_from_name_parts(real, own_data, choose),
     ]
 
 
@@ -50,13 +54,25 @@ def _from_terms(own_data: Path, choose: random.Random) -> Iterator[LabelledUrl]:
         for term in terms:
             # Alone, a term of a blocked topic is too often an everyday word.
             name = term + choose.choice(terms) if topic in BLOCKED else term
-            yield LabelledUrl(f"{name}.com", "", {topic}, {MADE_UP})
+            yield LabelledUrl(f"{name}.com", "", {topic}, _MADE_UP)
+
+
+def _from_name_parts(
+    real: list[LabelledUrl], own_data: Path, choose: random.Random
+) -> Iterator[LabelledUrl]:
+    """A telling word beside a piece of any other name, and under any ending."""
+    sites = [entry.host for entry in real if entry.harmless and entry.host.count(".") == 1]
+    for topic, listing in written(own_data / "written", "names"):
+        for word in listing.split(",") * _NAMES_OF_A_WORD:
+            name, _, ending = choose.choice(sites).partition(".")
+            host = choose.choice((word + name[-6:], name[:6] + word))
+            yield LabelledUrl(f"{host}.{ending}", "", {topic}, _MADE_UP)
 
 
 def _places(own_data: Path) -> Iterator[LabelledUrl]:
     for ending, names in written(own_data / "written", "places"):
         for name, form in product(names.split(","), _PLACE_HOSTS):
-            yield LabelledUrl(f"{form.format(name)}.{ending}", "", set(), {MADE_UP}, harmless=True)
+            yield LabelledUrl(f"{form.format(name)}.{ending}", "", set(), _MADE_UP, harmless=True)
 
 
 def _from_titles(pages: list[LabelledPage], choose: random.Random) -> Iterator[LabelledUrl]:
@@ -66,7 +82,7 @@ def _from_titles(pages: list[LabelledPage], choose: random.Random) -> Iterator[L
             words = re.findall("[a-z]{4,}", (page.document.title or page.document.text).lower())
             if len(words) > 1:
                 host = "".join(choose.sample(words, 2)) + ".com"
-                yield LabelledUrl(host, "/" + "-".join(words[:10]), {*page.topics}, {MADE_UP})
+                yield LabelledUrl(host, "/" + "-".join(words[:10]), {*page.topics}, _MADE_UP)
 
 
 def _sign_ins(real: list[LabelledUrl], choose: random.Random) -> Iterator[LabelledUrl]:
@@ -74,7 +90,15 @@ def _sign_ins(real: list[LabelledUrl], choose: random.Random) -> Iterator[Labell
     sites = [entry.host for entry in real if entry.harmless and entry.topics and not entry.path]
     for host in choose.choices(sites, k=_SIGN_INS):
         place = choose.choice(_SIGN_IN_HOSTS) + host, choose.choice(_SIGN_IN_PATHS)
-        yield LabelledUrl(*place, set(), {MADE_UP}, harmless=True)
+        yield LabelledUrl(*place, set(), _MADE_UP, harmless=True)
+
+
+def _on_modern_endings(real: list[LabelledUrl], choose: random.Random) -> Iterator[LabelledUrl]:
+    """In the lists only chatbots end in .ai. On the web, firms of every kind do."""
+    firms = [each for each in real if each.topics == {"business"} and each.host.count(".") == 1]
+    for firm in choose.sample(firms, min(len(firms), _SIGN_INS // 5)):
+        host = f"{firm.host.partition('.')[0]}.{choose.choice(('ai', 'ai', 'ai', 'io', 'app'))}"
+        yield LabelledUrl(host, "", firm.topics, _MADE_UP)
 
 
 def _infrastructure(choose: random.Random) -> Iterator[LabelledUrl]:
@@ -90,4 +114,4 @@ def _infrastructure(choose: random.Random) -> Iterator[LabelledUrl]:
                 (("bit.ly", f"/{token}"), (f"d{token}.cloudfront.net", choose.choice(_ASSETS)))
             ),
         ):
-            yield LabelledUrl(*place, set(), {MADE_UP}, harmless=True)
+            yield LabelledUrl(*place, set(), _MADE_UP, harmless=True)

@@ -11,6 +11,7 @@ from rubricator.classifier.features.lexicon import Lexicon
 from rubricator.classifier.model.analysis import analyse
 from rubricator.classifier.model.url_classifier import UrlClassifier
 from rubricator.classifier.reading.mail.message import read_mail
+from rubricator.classifier.recipe.host_list import Opinions, popular_hosts
 from rubricator.classifier.recipe.made_up_urls import MADE_UP, made_up_urls
 from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail, mail_labels
 from rubricator.classifier.recipe.noise import NOISE, noisy_pages
@@ -34,6 +35,7 @@ _FOLDS = 5
 @dataclass(frozen=True, slots=True)
 class Materials:
     urls: list[LabelledUrl]
+    popular: dict[str, Opinions]
     pages: list[LabelledPage]
     messages: list[LabelledMessage]
     lexicon: Lexicon
@@ -88,7 +90,7 @@ def gather(
     page_set = [page.document for page in pages], topic_labels(pages)
     mail_set = [message.document for message in messages], mail_labels(messages)
     lexicon, meanings = narrowed(wide, [page_set, mail_set], _FOLDS)
-    return Materials(urls, pages, messages, lexicon, held_out_urls, *meanings)
+    return Materials(urls, popular_hosts(data), pages, messages, lexicon, held_out_urls, *meanings)
 
 
 def _is_spare(domain: str) -> bool:

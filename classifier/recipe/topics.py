@@ -13,5 +13,7 @@ NEWER = ("anonymizers", "ai", "chat", "streaming", "file-sharing", *HARMS)
 URL_TOPICS = (*dict.fromkeys((*TOPICS, *NEWER)), "phishing")
 #: Topics that administrators block, so that a false one costs more than a missed one.
 SENSITIVE = ("adult", "gambling", "drugs", "weapons", "dating", "piracy")
+#: What a school may block, at least in lessons, and so what no host is lightly given.
+BARRED = (*SENSITIVE, "alcohol-tobacco", "games", "social", *NEWER, "phishing")
 #: What the default policy blocks on the web.
 BLOCKED = ("adult", "gambling", "phishing")

@@ -135,3 +135,18 @@ def test_lists_are_read_again_only_when_their_files_change(tmp_path):
     assert cache.read(paths) is first
     (tmp_path / "bad").write_text("other.example\n")
     assert cache.read(paths).holding("other.example") == ["bad"]
+
+
+def test_a_listed_site_is_not_reached_through_a_translator_or_an_archive(listing):
+    policy = listing("one.example")
+
+    assert early(policy, web("https://one-example.translate.goog/a")) == "block"
+    assert early(policy, web("https://web.archive.org/web/2024/http://one.example/")) == "block"
+    assert not blocks(policy, web("https://two-example.translate.goog/a"))
+
+
+def test_a_list_gives_its_topic_to_a_link_that_a_gateway_rewrote(listing):
+    policy = listing("one.example", "links: phishing", "topic: phishing")
+    link = "https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fone.example%2F"
+
+    assert blocks(policy, mail(), policy.count_listed_links(result(), [link]))

@@ -10,7 +10,7 @@ def credit_tables() -> dict[str, str]:
     groups: dict[str, list[dict[str, str]]] = {"pages": [], "urls": [], "mail": [], "unused": []}
     for row in card_rows("sources.tsv"):
         unused = row["source"] in FORBIDDEN or row["task"] == "benchmarks"
-        groups["unused" if unused else row["task"]].append(row)
+        groups["unused" if unused else row["task"].replace("hosts", "urls")].append(row)
     header = "Source", "Contents", "Credit", "Copy used", "Stated licence"
     return {f"{name}_credits": table(header, map(_cells, rows)) for name, rows in groups.items()}
 

@@ -17,7 +17,7 @@ from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.recipe import build, made_up_urls, noise, teacher
 from rubricator.classifier.recipe.ablation.variant import Variant
-from rubricator.classifier.recipe.topics import TOPICS
+from rubricator.classifier.recipe.topics import URL_TOPICS
 from rubricator.classifier.result import THREATS
 from rubricator.classifier.training.rubrics import Examples, RubricSettings, Stages
 from rubricator.classifier.training.solvers.labels import Labels
@@ -87,7 +87,7 @@ def test_the_recipe_builds_a_model_that_knows_what_it_was_shown(tmp_path, monkey
     build.main()
 
     model = Model.load(tmp_path / "model")
-    assert set(model.topics) == {*TOPICS, *THREATS}
+    assert set(model.topics) == {*URL_TOPICS, *THREATS}
     for topic in ("gambling", "food", "travel"):
         assert model.classify(Document(text=WORDS[topic])).topics == (topic,)
     for label in ("ham", "spam"):

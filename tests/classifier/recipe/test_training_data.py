@@ -7,7 +7,6 @@ import pytest
 
 from rubricator.classifier.document import Document, Kind, MailFacts
 from rubricator.classifier.errors import InputError
-from rubricator.classifier.recipe.host_list import listed_hosts
 from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail
 from rubricator.classifier.recipe.page_data import LabelledPage, labelled_pages, page_labels
 from rubricator.classifier.recipe.sources import OWN_DATA, training_mail, training_records
@@ -54,21 +53,6 @@ def test_a_casino_listed_only_under_games_is_no_example_against_gambling():
     labels = url_labels(urls(("a", "casino.example", ["games"]), ("a", "go.example", ["games"])))
 
     assert labels.weights[:, URL_TOPICS.index("gambling")].tolist() == [0, 1]
-
-
-def test_only_whole_sites_are_listed_and_never_for_phishing():
-    listed = listed_hosts(
-        urls(
-            ("ut1", "bets.example", ["gambling"]),
-            ("dmoz", "portal.example/~tenant", ["adult"]),
-            ("phishing-aung", "hacked.example", ["phishing"]),
-            ("ut1", "paper.example", ["adult"]),
-            *(("reddit", f"paper.example/{number}", ["news"]) for number in range(3)),
-        )
-    )
-
-    examples = {host: topics for host, topics in listed.items() if host.endswith(".example")}
-    assert examples == {"bets.example": {"gambling"}, "paper.example": set()}
 
 
 def test_a_missing_label_is_not_a_negative():
