@@ -14,6 +14,9 @@ HEADING = "\x1c"
 LIST_ITEM = "\x1d"
 TABLE_CELL = "\x1e"
 
+#: A page with less visible text than this is one whose script shows the hidden text.
+SCANT_TEXT = 100
+
 
 class Kind(StrEnum):
     PAGE = "page"
@@ -45,12 +48,13 @@ class Document:
     url: str = ""
     #: A page's title or a message's subject.
     title: str = ""
+    #: What its metadata says: descriptions, further titles and keywords.
     description: str = ""
     #: The main text that a reader sees.
     text: str = ""
     #: Menus, headers, footers and cookie banners.
     margins: str = ""
-    #: Text that the markup hides. A script may yet show it.
+    #: Text that the markup hides, and that in a shell's embedded data. A script may yet show it.
     hidden: str = ""
     #: Distinct absolute URLs: all of a message's, a fair sample of a page's.
     links: tuple[str, ...] = ()
@@ -67,6 +71,13 @@ class Document:
     restyled: Callable[[], "Document"] | None = field(default=None, compare=False, repr=False)
     #: A very long page's further texts, which are only searched for sensitive passages.
     rest: tuple[str, ...] = ()
+    #: The name that a page's metadata gives its site.
+    site_name: str = ""
+    #: The label by which a page or its response declares that it is for adults only.
+    adult_label: str = ""
+    asks_password: bool = False
+    #: The page has scripts and shows next to nothing until they have run.
+    is_shell: bool = False
 
     @property
     def is_blank(self) -> bool:

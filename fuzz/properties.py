@@ -29,7 +29,7 @@ PIECES = [*_MARKUP.split(), " ", "\n", "\0", *["WORD"] * 8]
 
 def check_document(document: Document) -> None:
     facts = document.mail
-    lines = [document.title, document.description, *document.links]
+    lines = [document.title, document.description, document.site_name, *document.links]
     if facts:
         lines += [facts.sender_name, facts.sender_address, facts.reply_to, *facts.attachments]
         lines += [text for anchor in facts.anchors for text in anchor]
@@ -52,6 +52,8 @@ def check_mail(data: bytes) -> None:
 def check_windows(choices: bytes) -> None:
     """A page that is read in windows, of a size that the first byte picks, gives the same text."""
     pieces = [*PIECES, "<noscript>", "</noscript>", "<svg>", "</svg>", "é", "x" * 200, " " * 70]
+    pieces += ["<meta name=rating content=", '<meta content="a b" name=keywords>', "<input "]
+    pieces += [" type=password>", f'<meta content="{"é " * 1500}" property=og:title>']
     html = "".join(pieces[choice % len(pieces)] for choice in choices).encode()
     size, reader, parts = 80 + sum(choices[:1]), MarkupReader(PAGE), []
     for start in range(0, len(html), size):
@@ -59,7 +61,7 @@ def check_windows(choices: bytes) -> None:
         parts.append(reader.read(html[start : start + size]))
     parts.append(reader.read(b"", is_last=True))
     whole = read_markup(html, mail=False)
-    for name in ("text", "margins", "hidden"):
+    for name in ("text", "margins", "hidden", "notes"):
         assert "".join(getattr(part, name) for part in parts) == getattr(whole, name), (size, html)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rubricator.classifier import document as marks
 from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled, inner
-from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.document import SCANT_TEXT, Document, Kind
 from rubricator.classifier.features.alphabet import (
     ALONE,
     ALPHABET,
@@ -62,8 +62,6 @@ _MARKS = {
 
 #: Of the title, description, URL, main text and margins, in that order.
 ZONE_WEIGHTS = np.array([3.0, 2.0, 1.0, 1.0, 0.4], np.float32)
-#: A page with less visible text than this is one whose script shows the hidden text.
-SCANT_TEXT = 100
 #: A longer run of letters is a token or encoded data, not a word.
 LONGEST_WORD = 30
 #: A term's weight halves after this many distinct terms. Repeating a filler does not advance it.

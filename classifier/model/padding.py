@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from rubricator.classifier.arrays import Floats
 from rubricator.classifier.compiled import compiled
-from rubricator.classifier.document import Document, Kind, Seen
+from rubricator.classifier.document import SCANT_TEXT, Document, Kind, Seen
 from rubricator.classifier.features.keys import Ints
-from rubricator.classifier.features.words import LETTERS_IN_FULL, SCANT_TEXT, Words
+from rubricator.classifier.features.words import LETTERS_IN_FULL, Words
 from rubricator.classifier.model.rubric import Encoded, Rubric
 from rubricator.classifier.result import THREATS
 

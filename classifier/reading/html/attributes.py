@@ -1,13 +1,13 @@
 """What a tag's attributes say: the element's state, its link, and text that it carries."""
 
 from rubricator.classifier.compiled import inner
-from rubricator.classifier.reading.html import appearance, elements, sheets
+from rubricator.classifier.reading.html import appearance, elements, metadata, sheets
 from rubricator.classifier.reading.html.appearance import MARGIN, NO_LOOK, REMOVED, overlaid
 from rubricator.classifier.reading.html.colours import UNKNOWN, read_colour
 from rubricator.classifier.reading.html.sheets import Sheet
 from rubricator.classifier.reading.html.styles import read_declarations
 from rubricator.classifier.reading.html.tokens import GREATER, SLASH, read_attribute
-from rubricator.classifier.reading.scanning import byte_at, is_space, key_between, key_of
+from rubricator.classifier.reading.scanning import byte_at, is_space, key_between, key_of, look_up
 from rubricator.classifier.reading.streams import BLOCK
 
 Span = tuple[int, int]
@@ -17,8 +17,9 @@ _ALT, _CONTENT, _SRCDOC = map(key_of, ("alt", "content", "srcdoc"))
 _HREF, _SRC, _ACTION, _DATA = map(key_of, ("href", "src", "action", "data"))
 _OBJECT, _SHADOW_ROOT, _PAPER = map(key_of, ("object", "shadowrootmode", "bgcolor"))
 _INKS = tuple(map(key_of, ("color", "text")))
-_NAMING = tuple(map(key_of, ("name", "property")))
-_DESCRIPTIONS = tuple(map(key_of, ("description", "og:description", "twitter:description")))
+_NAMING = tuple(map(key_of, ("name", "property", "http-equiv")))
+_INPUT, _TYPING = key_of("input"), tuple(map(key_of, ("type", "autocomplete")))
+_PASSWORDS = tuple(map(key_of, ("password", "current-password")))
 _MEDIA = tuple(map(key_of, ("data:image/p", "data:image/j", "data:video/m", "data:audio/m")))
 _HTTP, _PDF = key_of("http"), key_of("data:application/pdf")
 #: Of a link's target or a description, no more than this is ever kept.
@@ -53,8 +54,9 @@ def skip_attributes(data: bytes, at: int, end: int, element: int) -> tuple[int, 
 @inner
 def read_attributes(
     sheet: Sheet, data: bytes, at: int, end: int, key: int, element: int, state: int, mail: bool
-) -> tuple[int, int, Span, Span, bool]:
-    """Returns the place of the tag's ">", its state, its link, its text, and if it ends in "/"."""
+) -> tuple[int, int, Span, Span, int, bool]:
+    """Returns the place of the tag's ">", its state, its link, its text, the mark of the note
+    that this text makes (or 0), and if the tag ends in "/"."""
     slot = elements.slot_of(element)
     link_name = _ACTION if slot == elements.FORM else _HREF
     text_name = _CONTENT if slot == elements.META else _ALT
@@ -64,7 +66,8 @@ def read_attributes(
     link = text = style = classes = identifier = (0, 0)
     # A link has a colour of its own.
     ruled = appearance.inked(UNKNOWN) if slot == elements.ANCHOR else NO_LOOK
-    describes = self_closed = is_hidden = False
+    self_closed = is_hidden = False
+    note = 0
     while at < end and byte_at(data, at) != GREATER:
         self_closed = byte_at(data, at) == SLASH
         if self_closed or is_space(byte_at(data, at)):
@@ -94,7 +97,9 @@ def read_attributes(
         elif name == _SHADOW_ROOT and element & elements.UNSHOWN:
             state &= ~REMOVED
         elif slot == elements.META and name in _NAMING:
-            describes = describes or key_between(data, start, stop) in _DESCRIPTIONS
+            note = note or look_up(metadata.MARKS, key_between(data, start, stop))
+        elif key == _INPUT and name in _TYPING and key_between(data, start, stop) in _PASSWORDS:
+            note, text = metadata.PASSWORD, (start, stop)
     if len(sheet) and not state & REMOVED:
         ruled = overlaid(ruled, sheets.look_of(sheet, key))
         ruled = overlaid(ruled, sheets.look_of_names(sheet, data, classes, sheets.CLASS))
@@ -102,6 +107,4 @@ def read_attributes(
     if not state & REMOVED:
         own = read_declarations(data, style[0], style[1]) if style[1] else NO_LOOK
         state = appearance.styled(state, ruled, own, is_hidden)
-    if slot == elements.META and not describes:
-        text = (0, 0)
-    return at, state, link, text, self_closed
+    return at, state, link, text, note, self_closed

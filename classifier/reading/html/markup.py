@@ -36,7 +36,8 @@ class Markup:
     margins: str = ""
     hidden: str = ""
     title: str = ""
-    description: str = ""
+    #: For `read_metadata`.
+    notes: str = ""
     base: str = ""
     #: Each link's target as written. In mail, `SHOWN` and the link's text may follow it.
     links: list[str] = field(default_factory=list)
@@ -121,9 +122,9 @@ class MarkupReader:
         texts, partial = output.texts()
         for stream in self._begun:
             texts[stream] = texts[stream][1:]
-        text, margins, hidden, title, description, base, links, frames, *_ = texts
+        text, margins, hidden, title, notes, base, links, frames, *_ = texts
         targets = links.split(chr(tags.TARGET_MARK))[1:]
-        markup = Markup(text, margins, hidden, title, description, base, targets, text, margins)
+        markup = Markup(text, margins, hidden, title, notes, base, targets, text, margins)
         marks = output.marks.tolist()
         if marks[tags.TEXT][COPIED]:
             markup.seen_text = texts[tags.TEXT + tags.SEEN][tags.TEXT in self._begun :]
@@ -150,6 +151,7 @@ class MarkupReader:
             markup.seen_text += _as_block(inner.seen_text, inner.seen_margins)
             markup.hidden += _as_block(inner.hidden)
             markup.links += inner.links
+            markup.notes += inner.notes
             markup.prose += inner.prose
             markup.partial |= inner.partial
             markup.unreadable = markup.unreadable or inner.unreadable

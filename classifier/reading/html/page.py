@@ -5,13 +5,17 @@ depend on the pieces in which it came.
 """
 
 import codecs
+import re
 from dataclasses import replace
 from functools import partial
 
-from rubricator.classifier.document import BLOCK, Document, Seen
+from rubricator.classifier.document import BLOCK, SCANT_TEXT, Document, Seen
 from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.html import scan
+from rubricator.classifier.reading.html.consent import split_wall
+from rubricator.classifier.reading.html.embedded import embedded_text
 from rubricator.classifier.reading.html.markup import Markup, MarkupReader
+from rubricator.classifier.reading.html.metadata import read_metadata
 from rubricator.classifier.reading.links import (
     MAX_URL_CHARACTERS,
     Resolver,
@@ -19,7 +23,7 @@ from rubricator.classifier.reading.links import (
     split_written_links,
 )
 from rubricator.classifier.reading.streams import MAX_TEXT_BYTES
-from rubricator.classifier.reading.text import MAX_LINE_CHARACTERS, cut_into_units, to_utf8
+from rubricator.classifier.reading.text import cut_into_units, to_utf8
 
 #: Bytes. Nearly every page fits into one.
 WINDOW = 1 << 20
@@ -29,6 +33,8 @@ _MAX_UNSTYLED = 2
 _MAX_LINKS = 10_000
 # With this share of its prose in the margins, a page has wrapped its content in one of them.
 _WRAPPED_IN_MARGINS = 0.85
+_MAX_NOTES = 100_000
+_SCRIPT = re.compile(rb"<(?i:script)")
 
 
 def read_page(body: bytes, content_type: str = "", url: str = "") -> Document:
@@ -60,6 +66,8 @@ class PageReader:
         self._kept: Markup | None = None
         self._links: list[str] = []
         self._link_step = 1
+        #: The first window in UTF-8, where embedded data is looked for.
+        self._start = b""
 
     @property
     def unreadable(self) -> str:
@@ -96,24 +104,36 @@ class PageReader:
         links = self._links + later.links[:: self._link_step]
         text, margins = markup.text, markup.margins
         seen = Seen(markup.seen_text, markup.seen_margins)
-        is_veiled = seen != (text, margins)
         if markup.marginal_prose > _WRAPPED_IN_MARGINS * (markup.prose + markup.marginal_prose):
             text, margins = text + BLOCK + margins, ""
             seen = Seen(BLOCK.join(seen), "")
+        is_veiled = seen != (text, margins)
+        text, wall = split_wall(text)
+        margins += wall
+        seen_text, wall = split_wall(seen.text) if is_veiled else (text, wall)
+        seen = Seen(seen_text, seen.margins + wall if is_veiled else margins)
+        is_shell = len(text) < SCANT_TEXT and bool(_SCRIPT.search(self._start))
+        # As hidden text, the data cannot wash out what is seen: that is judged alone as well.
+        data = embedded_text(self._start) if is_shell else ""
+        declared = read_metadata(markup.title, markup.notes)
         windows = self._unstyled or ()
         return Document(
             url=self._url,
-            title=markup.title[:MAX_LINE_CHARACTERS],
-            description=markup.description[:MAX_LINE_CHARACTERS],
+            title=declared.title,
+            description=declared.description,
             text=text.lstrip(BLOCK),
             margins=margins,
-            hidden=markup.hidden,
+            hidden=data + BLOCK + markup.hidden if data else markup.hidden,
             links=page_sample(links, Resolver(self._url, markup.base)),
             partial=markup.partial,
             unreadable=markup.unreadable,
             seen=seen if is_veiled else None,
             restyled=partial(self._restyled, (*windows, tail)) if markup.lacks_styles else None,
             rest=(*self.rest, *rest),
+            site_name=declared.site_name,
+            adult_label=declared.adult_label,
+            asks_password=declared.asks_password,
+            is_shell=is_shell,
         )
 
     def _restyled(self, windows: tuple[bytes, ...]) -> Document:
@@ -130,6 +150,8 @@ class PageReader:
         # Most pages are UTF-8 already, and decoding one would cost half as much as reading it.
         if encoding != "utf-8":
             data = to_utf8(self._decoded(data, encoding, is_last))
+        if self._kept is None:
+            self._start = data
         return self._markup.read(data, is_last=is_last)
 
     def _decoded(self, data: bytes, encoding: str, is_last: bool) -> str:
@@ -149,12 +171,13 @@ def _joined(earlier: Markup | None, later: Markup) -> tuple[Markup, list[str]]:
     both = replace(
         earlier,
         title=earlier.title or later.title,
-        description=earlier.description or later.description,
         base=earlier.base or later.base,
         partial=earlier.partial or later.partial,
         lacks_styles=earlier.lacks_styles or later.lacks_styles,
         unreadable=earlier.unreadable or later.unreadable,
     )
+    if len(earlier.notes) < _MAX_NOTES:
+        both.notes += later.notes
     if len(earlier.hidden) < MAX_TEXT_BYTES:
         both.hidden += later.hidden
     if len(earlier.text) + len(earlier.margins) >= MAX_TEXT_BYTES:

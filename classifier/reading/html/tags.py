@@ -7,6 +7,7 @@ from rubricator.classifier.reading.html.appearance import CODE, LINKED, MARGIN, 
 from rubricator.classifier.reading.html.attributes import Span, is_plain_address, read_attributes
 from rubricator.classifier.reading.html.cursor import Cursor
 from rubricator.classifier.reading.html.elements import INNERMOST, STATE, Stack, mark_of, slot_of
+from rubricator.classifier.reading.html.metadata import MAX_VALUE_BYTES
 from rubricator.classifier.reading.html.sheets import Sheet
 from rubricator.classifier.reading.scanning import key_of
 from rubricator.classifier.reading.streams import (
@@ -24,7 +25,7 @@ from rubricator.classifier.reading.streams import (
 )
 
 STREAM_COUNT = 10
-TEXT, MARGINS, HIDDEN, TITLE, DESCRIPTION, BASE, LINKS, FRAMES = range(8)
+TEXT, MARGINS, HIDDEN, TITLE, NOTES, BASE, LINKS, FRAMES = range(8)
 #: Added to TEXT or MARGINS, the stream of the same without what is veiled. It stays empty until
 #: something is; `COPIED` says how far it has come in the whole one.
 SEEN = 8
@@ -99,8 +100,6 @@ def _write_attributes(
         promise(marks, stream_of(state), SPACE)
         _show(buffers, marks, data, text, state, ATTRIBUTE)
         promise(marks, stream_of(state), SPACE)
-    elif slot == elements.META and marks[DESCRIPTION, LENGTH] == 0:
-        write(buffers, marks, DESCRIPTION, data, text[0], text[1], ATTRIBUTE)
 
 
 @inner
@@ -197,13 +196,17 @@ def read_start_tag(
     depth = elements.close_implied(stack, depth, element)
     in_table = element & elements.TABLE_PART
     outer = stack[depth, STATE] if in_table else elements.state_inside(stack, depth)
-    at, state, link, text, self_closed = read_attributes(
+    at, state, link, text, note, self_closed = read_attributes(
         sheet, data, at, end, key, element, _inherited(outer, element, mail), mail
     )
     if at == end or not element:
         return at, depth
     _begin_unit(marks, element, outer, state)
-    if link[1] or text[1]:
+    if note and not mail:
+        marks[NOTES, PROMISED] = note
+        stop = min(text[1], text[0] + MAX_VALUE_BYTES)
+        write(buffers, marks, NOTES, data, text[0], stop, ATTRIBUTE)
+    elif link[1] or text[1]:
         _write_attributes(buffers, marks, data, slot, state, link, text)
     if element & elements.EMBEDS and not state & REMOVED:
         _write_frame(buffers, marks, data, link, text)

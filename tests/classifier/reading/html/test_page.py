@@ -14,11 +14,11 @@ ARTICLE = "<p>" + "The story goes on for a while. " * 10
 def test_title_description_text_and_alt_text_are_read():
     page = read_html(
         "<title>Fish &amp;\n chips</title><meta name=Description content='Where to eat'>"
-        "<meta property=og:description content=Again><meta name=keywords content=no>"
+        "<meta property=og:description content=Again><meta name=robots content=no>"
         "<p>Try<img alt='a plate'>this<svg><title>An icon</title></svg>"
     )
 
-    assert (page.title, page.description) == ("Fish & chips", "Where to eat")
+    assert (page.title, page.description) == ("Fish & chips", "Where to eat. Again")
     assert page.text == "Try a plate this"
 
 
