@@ -1,7 +1,6 @@
 """From URLs' log-odds to results, at a cost that suits one URL as well as a million."""
 
 import math
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +15,14 @@ Marks = NDArray[np.bool_]
 
 def results_of(names: tuple[str, ...], probabilities: Floats, assigned: Marks) -> list[Result]:
     """The arrays have a row for each URL and a column for each of `names`."""
+    found: list[list[str]] = [[] for _ in range(len(assigned))]
+    for cell in assigned.ravel().nonzero()[0].tolist():
+        found[cell // len(names)].append(names[cell % len(names)])
     results = []
-    for row, marks in zip(probabilities.tolist(), assigned.tolist(), strict=True):
+    for row, topics in zip(probabilities.tolist(), found, strict=True):
         scores = dict(zip(names, row, strict=True))
-        topics = sorted(compress(names, marks), key=scores.__getitem__, reverse=True)
+        if len(topics) > 1:
+            topics.sort(key=scores.__getitem__, reverse=True)
         results.append(Result(scores, tuple(topics)))
     return results
 

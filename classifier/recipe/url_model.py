@@ -20,20 +20,22 @@ from rubricator.classifier.training.urls import UrlSettings, fit_urls
 SETTINGS = UrlSettings(
     rows=340_000,
     sparse=SparseSettings(cost=0.3, epochs=4),
-    heads=HeadSettings(hidden=0, decay=3, dropout=0, epochs=6, batch=512, rate=0.005),
+    heads=HeadSettings(hidden=0, decay=3, dropout=0, epochs=5, batch=512, rate=0.005),
     host_only=("adult", "gambling"),
 )
 #: The share of harmless URLs that each barred topic may be assigned to. Nothing else is known of
 #: a tunnel, so one cut decides it.
 FALSE_ALARMS = (
-    dict.fromkeys(BARRED, 0.0003)
+    dict.fromkeys(BARRED, 0.0005)
     | dict.fromkeys(HARMS, 0.00002)
-    | {"adult": 0.0012, "gambling": 0.00025, "phishing": 0.0002, "games": 0.001}
+    | {"adult": 0.00045, "gambling": 0.00025, "phishing": 0.00017, "games": 0.001}
 )
 #: Margins beyond which a label is doubted: a listed host below the first, a harmless one above the
 #: second. The first are mostly lapsed domains, and the second sites that a directory misfiled.
 _DOUBTED_BELOW, _DOUBTED_ABOVE, _DOUBTED_WEIGHT = -0.7, 0.3, 0.1
 _MADE_UP_WEIGHT = 0.5
+#: In the heads. Adult hosts are far more common in the lists than on the web.
+_HARMLESS_WEIGHTS = {"adult": 15, "gambling": 2, "phishing": 2}
 
 
 def fit_url_model(entries: list[LabelledUrl]) -> UrlClassifier:
@@ -55,10 +57,10 @@ def fit_url_model(entries: list[LabelledUrl]) -> UrlClassifier:
     targets = labels.targets.clip(1e-6, 1 - 1e-6)
     targets[:, blocked] = labels.targets[:, blocked]
     believed = real | ~labels.targets.any(axis=1)
-    head_weights = labels.weights * (balance(labels, 1.1) * believed)[:, None]
+    head_weights = labels.weights * (balance(labels, 1.05) * believed)[:, None]
     # Balanced, a few URLs of rare topics would decide where the blocked topics' cuts fall.
     head_weights[:, blocked] = (labels.weights * believed[:, None])[:, blocked] * np.where(
-        labels.targets[:, blocked], 1, 5
+        labels.targets[:, blocked], 1, [_HARMLESS_WEIGHTS[topic] for topic in BLOCKED]
     )
     classifier, logits = fit_urls(
         [entry.url for entry in entries],
