@@ -34,6 +34,8 @@ class MailFacts:
     attachments: tuple[str, ...] = ()
     #: (shown text, target) of each HTML link.
     anchors: tuple[tuple[str, str], ...] = ()
+    #: The same of those that lead to no web page, such as `mailto:`.
+    other_anchors: tuple[tuple[str, str], ...] = ()
     encrypted: bool = False
 
 

@@ -88,7 +88,10 @@ def _changes(original: bytes, copy: bytes) -> tuple[int, int, bool]:
                 for each in range(max(first, place - _WINDOW + 1), place + 1):
                     if old[each] == new[each + drift]:
                         kept[each] = known[each + drift] = True
-    opens_alike = bool(kept[:2].any() and known[:2].any())
+    # Not `any()`, whose compiled code would import SciPy's BLAS on loading.
+    opens_alike = _longest_gap(kept[:2]) < len(kept[:2]) and _longest_gap(known[:2]) < len(
+        known[:2]
+    )
     return _longest_gap(kept), _longest_gap(known), opens_alike
 
 

@@ -188,5 +188,9 @@ def _evaluate(
             shares = np.zeros(MOST_FITTED, np.float32)
             for row in range(len(origins)):
                 shares[origins[row]] += sign * weights[topic, row] * likeness[row]
-            shifts[topic] = sign * max(abs(total) - shares.max(), np.float32(0))
+            # Not `shares.max()`, whose compiled code would import SciPy's BLAS on loading.
+            largest = np.float32(0)
+            for share in shares:
+                largest = max(largest, share)
+            shifts[topic] = sign * max(abs(total) - largest, np.float32(0))
     return shifts

@@ -35,9 +35,6 @@ def whole(body, content_type=HTML, **fields):
     return head(content_type, len(body), **fields) + body
 
 
-NOT_FOUND = whole(b"", status="404 Not Found")
-
-
 def chunk(data):
     return b"%x\r\n%s\r\n" % (len(data), data)
 
@@ -75,7 +72,7 @@ class _Handler(socketserver.StreamRequestHandler):
             while line := self.rfile.readline():
                 self.headers = parse_headers(self.rfile)
                 name = line.split()[1].decode().split("/")[1].split("?")[0]
-                script = self.server.scripts.get(name) or Script("", "", (NOT_FOUND,))
+                script = self.server.scripts.get(name) or Script("", "", (self.server.elsewhere,))
                 script.requests.append(self.headers)
                 try:
                     script.play(self)
@@ -97,6 +94,7 @@ class _Handler(socketserver.StreamRequestHandler):
 class Origin(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024
+    elsewhere = whole(b"", status="404 Not Found")
 
     def __init__(self, identity=None, host="127.0.0.1", port=0):
         super().__init__((host, port), _Handler)
@@ -123,11 +121,13 @@ class Origin(socketserver.ThreadingTCPServer):
 
 
 class SampleSite(Origin):
-    """A casino at /1, a recipe at /2, and at /trap a recipe that nothing should ask for."""
+    """A casino at /1, and a recipe elsewhere. Nothing should ask for /trap."""
+
+    elsewhere = whole(RECIPE_PAGE)
 
     def __init__(self):
         super().__init__()
-        for name, page in ("1", CASINO_PAGE), ("2", RECIPE_PAGE), ("trap", RECIPE_PAGE):
+        for name, page in ("1", CASINO_PAGE), ("trap", RECIPE_PAGE):
             self.scripts[name] = Script(self.url(f"/{name}"), f"/{name}", (whole(page),))
 
     def url(self, path):

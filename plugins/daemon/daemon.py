@@ -14,12 +14,12 @@ from dataclasses import replace
 
 from rubricator.plugins.daemon.compiling import announce_compiling
 from rubricator.plugins.daemon.frontends import FRONT_ENDS
-from rubricator.plugins.daemon.memory import give_back_large_blocks, run_in_child, unmap_compiler
 from rubricator.plugins.daemon.plan import DaemonPlan
 from rubricator.plugins.daemon.supervisor import Supervisor
 from rubricator.plugins.daemon.worker import Listeners, serve
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.warm import warm_up
+from rubricator.plugins.memory import give_back_large_blocks, run_in_child, unmap_compiler
 from rubricator.plugins.net.sockets import bound_address, listen_for_workers
 from rubricator.plugins.state import claiming, make_state
 from rubricator.plugins.store import Store

@@ -83,6 +83,7 @@ class _MessageReader:
     seen: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
     anchors: list[tuple[str, str]] = field(default_factory=list)
+    other_anchors: list[tuple[str, str]] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     encrypted: bool = False
     partial: bool = False
@@ -188,6 +189,10 @@ class _MessageReader:
             if target := resolver.resolve(written):
                 self.links.append(target)
                 self.anchors.append((shown[:MAX_LINE_CHARACTERS], target))
+            elif shown:
+                self.other_anchors.append(
+                    (shown[:MAX_LINE_CHARACTERS], written[:MAX_LINE_CHARACTERS])
+                )
         self.hidden.append(markup.hidden)
         self.characters[is_attached] += sum(map(len, markup.links))
         self.partial |= markup.partial
@@ -229,6 +234,7 @@ def read_mail(raw: bytes) -> Document:
         reply_to=read_address(reply_to, charset)[1] if reply_to else "",
         attachments=tuple(reader.names[:MAX_ATTACHMENT_NAMES]),
         anchors=tuple(anchors[:MAX_MAIL_LINKS]),
+        other_anchors=tuple(reader.other_anchors[:MAX_MAIL_LINKS]),
         encrypted=reader.encrypted,
     )
     too_long = max(map(len, texts)) > MAX_TEXT_BYTES or len(reader.names) > MAX_ATTACHMENT_NAMES

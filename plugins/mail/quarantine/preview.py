@@ -37,7 +37,7 @@ def preview(raw: bytes) -> Preview:
         reply_to=mail.reply_to,
         text=_lines(document.text),
         hidden=_lines(document.hidden),
-        links=_links(mail.anchors, document.links),
+        links=_links(mail.anchors + mail.other_anchors, document.links),
         attachments=mail.attachments,
         header=header.decode(errors="replace").replace("\r\n", "\n"),
         partial=document.partial or too_long,

@@ -12,6 +12,7 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.plugins.judge.judge import Judge
 from rubricator.plugins.judge.reloading import watching
 from rubricator.plugins.judge.warm import warm_up
+from rubricator.plugins.memory import give_back_large_blocks
 from rubricator.plugins.net.address import Address
 from rubricator.plugins.runtime import Runtime
 from rubricator.plugins.settings.common import Settings, StoreOptions
@@ -87,6 +88,7 @@ class Rubricator:
             Judge.load, settings.policy, settings.model, state, guarded=True
         )
         await asyncio.to_thread(warm_up, judge.model)
+        give_back_large_blocks()
         store = Store.open(state, settings.database, build(StoreOptions, raw))
         self._opened.enter_context(store).start()
         await self._opened.enter_async_context(watching(judge, store))

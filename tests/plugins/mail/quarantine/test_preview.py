@@ -17,6 +17,12 @@ def test_every_text_of_a_target_is_listed_and_none_as_a_destination():
     ]
 
 
+def test_a_link_that_leads_to_no_page_is_listed_with_its_true_target():
+    shown, target = "https://bank.example/login", "mailto:desk@trap.example"
+
+    assert links_of(f'<a href="{target}">{shown}</a>') == [(shown, target)]
+
+
 def test_a_deceptive_link_is_not_lost_behind_hundreds_of_others():
     padding = "".join(f'<a href="http://a.example/{n}">more</a> ' for n in range(300))
 
