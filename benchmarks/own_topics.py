@@ -42,6 +42,16 @@ TASKS = (
 )
 #: None of these has a part in the sample of ordinary documents.
 UNRELATED = ("fundus", "product-pages", "curlie-industry", "ru-shops")
+#: A forum, and forums on neighbouring subjects, of which training sees no example.
+SIBLINGS = {
+    "electronic-cigarette": "hookah cigars pipetobacco coffee gadgets",
+    "motorcycles": "cars cartalk bicycletouring mechanicadvice",
+    "coffee": "tea cooking beer cocktails",
+    "buddhism": "christianity islam judaism anxiety",
+    "scotch": "wine beer cigars mead tea",
+    "diabetes": "nutrition loseit pharmacy supplements",
+}
+SHORT_WORDS = 20
 
 
 class Task(NamedTuple):
@@ -131,6 +141,26 @@ def quality(data: Path, features: Features, validate: bool) -> None:
     print_table(header, rows)
 
 
+def shortened(example: Example) -> Example:
+    words = f"{example.document.title} {example.document.text}".split()[:SHORT_WORDS]
+    return replace(example, document=Document(text=" ".join(words)))
+
+
+def near_relatives(data: Path, features: Features, validate: bool) -> None:
+    posts = load_corpus(data / "pages/reddit.jsonl.xz", label_field="source_labels").examples
+    rows = []
+    for name, cut in (("Whole posts", lambda each: each), (f"{SHORT_WORDS} words", shortened)):
+        found, alarms = [], []
+        for forum, siblings in SIBLINGS.items():
+            task = task_of(forum, posts, [forum], validate)
+            others = task_of(forum, posts, siblings.split(), validate).test
+            model = train_model(list(map(cut, task.train)), Training(features)).model
+            found += [forum in model.classify(cut(each).document).topics for each in task.test]
+            alarms += [forum in model.classify(cut(each).document).topics for each in others]
+        rows.append([name, *(f"{np.mean(each):.1%} of {len(each)}" for each in (found, alarms))])
+    print_table(["Documents", "Found", "False alarms on neighbouring subjects"], rows)
+
+
 def growth(data: Path, features: Features) -> None:
     examples = load_corpus(data / "pages/reddit.jsonl.xz", label_field="source_labels").examples
     examples = [each for each in examples if each.split == "train"]
@@ -154,6 +184,7 @@ def main() -> None:
     arguments = parser.parse_args()
     features = Features(arguments.representation)
     quality(arguments.data, features, arguments.validate)
+    near_relatives(arguments.data, features, arguments.validate)
     growth(arguments.data, features)
 
 

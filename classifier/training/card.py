@@ -30,6 +30,13 @@ def remarks(trained: Trained) -> list[str]:
         )
     if replaced := trained.replaced:
         lines.append(f"The new fit replaces the base model's {', '.join(replaced)}.")
+    if any(each.false_alarms is not None for each in trained.qualities):
+        lines.append(
+            "Precision counts false alarms on ordinary documents too. In "
+            "traffic, where a topic is rarer, it will be lower, and a neighbouring subject may "
+            "still get the topic. Give such documents the topic none, and try a rule with "
+            "`shadow: yes` before it blocks."
+        )
     if not trained.training.add:
         lines.append("The model knows only these topics. With --add it keeps the shipped ones too.")
     return lines

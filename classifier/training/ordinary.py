@@ -5,14 +5,17 @@ Without it a model that has seen only chess would find chess in every page.
 
 import json
 import lzma
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from rubricator.classifier.arrays import Floats
+from rubricator.classifier.arrays import Floats, floats
 from rubricator.classifier.datasets.example import Example, topic_names
 from rubricator.classifier.document import Document, Kind
+from rubricator.classifier.features.lexicon import Lexicon, cut_into_pieces
+from rubricator.classifier.features.words import split_words
 
 FILE = Path(__file__).with_name("ordinary.jsonl.xz")
 CREDIT = (
@@ -40,20 +43,26 @@ def ordinary_examples() -> tuple[Example, ...]:
 def trust_as_negatives(meanings: Floats, own_meanings: Floats, own_targets: Floats) -> Floats:
     """(ordinary documents, topics): 0 for one that is as like a topic as 1 in 4 of its examples.
 
-    Nobody has labelled the sample with the user's topics, and some of it may be on them.
+    Nobody has labelled the sample with the user's topics, and some of it may be on them. Those
+    that lack a topic's defining words are trusted again by `TrainingSet.with_relatives`.
     """
     centre = meanings.mean(axis=0)
-    ordinary, own = _unit(meanings - centre), _unit(own_meanings - centre)
+    ordinary, own = unit_rows(meanings - centre), unit_rows(own_meanings - centre)
     trust = np.ones((len(ordinary), own_targets.shape[1]), np.float32)
     for topic, members in enumerate(own_targets.T > 0):
         total = own[members].sum(axis=0, keepdims=True)
         # Each example against the others, as the sample is against all of them.
-        usual = np.quantile((own[members] * _unit(total - own[members])).sum(axis=1), 0.25)
-        likeness = ordinary @ _unit(total)[0]
+        usual = np.quantile((own[members] * unit_rows(total - own[members])).sum(axis=1), 0.25)
+        likeness = ordinary @ unit_rows(total)[0]
         trust[:, topic] = likeness <= max(usual, np.quantile(likeness, 1 - MOST_DOUBTED))
     return trust
 
 
-def _unit(rows: Floats) -> Floats:
+def meanings_of(documents: Iterable[Document], lexicon: Lexicon) -> Floats:
+    pieces = (cut_into_pieces(split_words(document), lexicon.table) for document in documents)
+    return floats([lexicon.meaning(each)[0] for each in pieces])
+
+
+def unit_rows(rows: Floats) -> Floats:
     units: Floats = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
     return units

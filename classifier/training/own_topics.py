@@ -130,7 +130,9 @@ class _Trainer:
         if new := [topic for topic in general if topic not in self.base.topics]:
             self._fit_urls(training_set.part(np.ones_like(read), new), with_text)
         if with_text:
-            self._fit_rubric(training_set.part(read, with_text), (Kind.PAGE, Kind.MAIL))
+            self.progress("Drawing near relatives")
+            texts = training_set.part(read, with_text).with_relatives(self.base.lexicon)
+            self._fit_rubric(texts, (Kind.PAGE, Kind.MAIL))
         if of_mail:
             self._fit_rubric(
                 training_set.part(read & (mail | training_set.own), of_mail), (Kind.MAIL,)

@@ -19,7 +19,7 @@ LEAST_GAIN, LEAST_BREADTH = 0.05, 0.95
 class Quality:
     topic: str
     examples: int
-    #: Among the user's examples.
+    #: Of the examples, against false alarms on them, on the sample and on near relatives.
     precision: float
     recall: float
     f1: float
@@ -34,14 +34,12 @@ class Quality:
 
 
 def measure_topics(training_set: TrainingSet, assigned: Mask) -> list[Quality]:
-    truth, known, own = (
-        training_set.labels.targets > 0,
-        training_set.labels.weights > 0,
-        training_set.own,
-    )
-    counts = Counts.of(truth[own], (assigned & known)[own])
-    negatives = (known & ~truth)[~own]
-    alarms = (assigned[~own] & negatives).sum(axis=0) / negatives.sum(axis=0).clip(1)
+    truth, known = training_set.labels.targets > 0, training_set.labels.weights > 0
+    own = training_set.own[:, None]
+    negatives = known & ~truth
+    counts = Counts.of(truth & own, assigned & ((known & own) | negatives))
+    ordinary = negatives & ~own & ~training_set.relatives[:, None]
+    alarms = (assigned & ordinary).sum(axis=0) / ordinary.sum(axis=0).clip(1)
     columns = (counts.true, counts.precision, counts.recall, counts.f1, alarms)
     rows = zip(training_set.topics, *(column.tolist() for column in columns), strict=True)
     qualities = [Quality(*row) for row in rows]
@@ -62,8 +60,11 @@ def topics_to_keep(training_set: TrainingSet, assigned: Mask, model: Model) -> l
         theirs[row] = [topic in found for topic in training_set.topics]
     elsewhere = truth & ~training_set.own[:, None]
     narrower = (assigned & elsewhere).sum(axis=0) < LEAST_BREADTH * (theirs & elsewhere).sum(axis=0)
+    on_examples = assigned & training_set.own[:, None]
     pairs = zip(
-        measure_topics(training_set, theirs), measure_topics(training_set, assigned), strict=True
+        measure_topics(training_set, theirs & training_set.own[:, None]),
+        measure_topics(training_set, on_examples),
+        strict=True,
     )
     return [
         replace(old, kept=True, false_alarms=None)

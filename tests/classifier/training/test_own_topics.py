@@ -15,6 +15,8 @@ from rubricator.classifier.training.choices import PAPER_REPRESENTATIONS, Featur
 from rubricator.classifier.training.own_topics import MOST_TOPICS, Training, train_model
 from rubricator.classifier.training.saving import save_trained
 from rubricator.plugins.judge.warm import warm_up
+from rubricator.policies.loading import parse_policy
+from tests.policies.deciding import blocks, web
 
 BOTH = examples("chess") + examples("beekeeping")
 CHESS, BEES = (Document(text=NEW_TEXTS[topic], links=(LINKS[topic],)) for topic in NEW_TEXTS)
@@ -185,3 +187,14 @@ def test_a_single_example_of_each_topic_still_trains(name):
 def test_examples_that_teach_nothing_are_refused(taught, cause):
     with pytest.raises(InputError, match=cause):
         train_model(taught, Training(closed=True))
+
+
+def test_a_stored_topic_keeps_its_meaning_whatever_the_shipped_model_calls_by_its_name(tmp_path):
+    taught = [replace(each, topics=("chat",)) for each in examples("beekeeping")]
+    save_trained(train_model(taught, Training(add=True)), tmp_path)
+
+    model = Model.load(tmp_path)
+    policy = parse_policy("rules: [{when: {topics: [chat]}, action: block}]", model.topics)
+
+    assert model.topics.count("chat") == 1
+    assert [blocks(policy, web(), model.classify(each)) for each in (BEES, CHESS)] == [True, False]
