@@ -30,6 +30,18 @@ class Amendment(NamedTuple):
     number: int = 0
 
 
+class Loan(NamedTuple):
+    """A topic that a thin page or a picture has from the pages seen around it."""
+
+    topic: str
+    score: float
+    #: Where they were seen: "directory" or "site".
+    place: str
+    #: So many had the topic, of so many that are remembered.
+    pages: int
+    of: int
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     #: The calibrated probability of every topic of the model.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rubricator.classifier.result import THREATS, Amendment, Result, Sketch
+from rubricator.classifier.result import THREATS, Amendment, Loan, Result, Sketch
 
 
 class Action(StrEnum):
@@ -62,6 +62,8 @@ class Verdict:
     lists: tuple[str, ...] = ()
     #: How the site or sender kept the document from being read; empty if they did not.
     unreadable: str = ""
+    #: The topics that it has from its neighbours. They are among those of `result`.
+    neighbours: tuple[Loan, ...] = ()
 
     @property
     def blocks(self) -> bool:

@@ -159,6 +159,11 @@ class Model:
                 if logit > classifier.cuts.item(column):
                     assigned.add(topic)
 
+    def lists(self, host: str) -> bool:
+        """Whether the table of known hosts has it."""
+        url = [f"http://{host}/"]
+        return any(each.score(url).listings.item(0) for each in self.parts.url_classifiers)
+
     def score_urls(self, urls: Sequence[str]) -> tuple[Floats, Marks]:
         """Probabilities and assigned topics: a row for each URL, a column for each of `topics`."""
         probabilities = np.zeros((len(urls), len(self.topics)), np.float32)

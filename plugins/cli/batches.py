@@ -14,6 +14,7 @@ from rubricator.classifier.errors import RubricatorError
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.judge.judge import Judge
+from rubricator.plugins.judge.memory.memory import SiteMemory
 from rubricator.policies.context import Channel, Context
 from rubricator.policies.verdict import Action, Verdict
 
@@ -45,6 +46,8 @@ class JudgeSpec:
     digest: str
     #: The corrections, pickled once here and not again with each batch.
     corrections: bytes = field(compare=False, repr=False)
+    #: The remembered pages, likewise.
+    samples: bytes = field(compare=False, repr=False)
     #: A cluster's workers outlive a run, and must not keep its lists for the next.
     run: UUID = field(default_factory=uuid4)
 
@@ -56,6 +59,7 @@ def spec_of(judge: Judge, model: Path | None) -> JudgeSpec:
         model=model and model.absolute(),
         digest=_digest(judge, model),
         corrections=pickle.dumps(corrections.items if corrections else ()),
+        samples=pickle.dumps(judge.memory.samples()),
     )
 
 
@@ -96,6 +100,7 @@ def _judge_for(spec: JudgeSpec) -> Judge:
     if _digest(judge, spec.model) != spec.digest:
         raise RubricatorError(f"A worker has another policy or model. {cure}")
     judge.adopt(corrections=Corrections(pickle.loads(spec.corrections)))
+    judge.memory = SiteMemory(pickle.loads(spec.samples))
     return judge
 
 

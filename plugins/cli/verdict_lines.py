@@ -38,6 +38,8 @@ def as_json(
             line["lists"] = verdict.lists
         if verdict.amendments:
             line["amendments"] = [each._asdict() for each in verdict.amendments]
+        if verdict.neighbours:
+            line["neighbours"] = [each._asdict() for each in verdict.neighbours]
         line["evidence"] = {
             topic: [{"kind": e.kind, "text": e.text, "weight": e.weight} for e in found]
             for topic, found in evidence.items()
@@ -92,6 +94,8 @@ def _explanation(verdict: Verdict, evidence: dict[str, list[Evidence]]) -> list[
     for topic, present, number in verdict.amendments:
         who = f"Correction {number} says" if number else "Many corrections of similar documents say"
         lines.append(f"  {who} that it is {'' if present else 'not '}{topic}.")
+    for topic, _, place, pages, of in verdict.neighbours:
+        lines.append(f"  Its neighbours are {topic}: {pages} of {of} pages seen in its {place}.")
     for topic, found in evidence.items():
         lines.append(f"  {_scored(topic, verdict)}")
         lines += [f"    {e.weight:+6.2f}  {e.kind:<7}  {e.text}" for e in found]

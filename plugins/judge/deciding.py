@@ -1,11 +1,14 @@
 """The one way to a verdict, for live traffic, the commands and the console alike.
 
 It is pure: it reads no clock, store or network, makes no reference and logs nothing. Whatever
-else should bear on a verdict is gathered by the caller and handed in as part of the context.
+else should bear on a verdict is gathered by the caller and handed in as plain values.
 """
 
+from functools import lru_cache
+
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.result import Result
+from rubricator.classifier.result import Loan, Result
+from rubricator.plugins.judge.memory.lending import Neighbours
 from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.policies.content import with_topics
 from rubricator.policies.context import Context
@@ -20,15 +23,17 @@ def decide(
     context: Context,
     stage: Stage | None = None,
     result: Result | None = None,
+    neighbours: Neighbours = (),
 ) -> Verdict:
     """Raises what the model raises. A `result` stands in for the model's own.
 
     Without a `stage` the document goes through those that it would in live traffic: a bare URL
-    stays unread, and a page is read unless its URL is refused first.
+    stays unread, and a page is read unless its URL is refused first. `neighbours` never refuse
+    a request, since its page may have text enough of its own.
     """
     policy, sketch = snapshot.policy, None
     if stage is None and document.kind is Kind.PAGE and context.url:
-        read = decide(snapshot, document, context, Stage.CONTENT, result)
+        read = decide(snapshot, document, context, Stage.CONTENT, result, neighbours)
         if read.intended is Action.BLOCK:
             return read
         request = decide(snapshot, bare_url(context), context, Stage.URL)
@@ -37,19 +42,30 @@ def decide(
     if document.unreadable and stage is Stage.CONTENT and document.kind is Kind.PAGE:
         stage = Stage.UNREADABLE
     scopes = policy.scopes(context)
+    lent: list[Loan] = []
     if stage is Stage.ERROR:
         result = None
     elif result or stage in _READ or any(map(policy.asks_model, scopes)):
+        if neighbours and stage is not Stage.URL:
+            result, lent = snapshot.lend(document, result, neighbours)
         result, sketch = snapshot.classify(document, result, context)
         if document.unreadable and document.kind is Kind.MAIL:
             # No mail program writes a message that exhausts the reader.
             result = with_topics(result, ("spam",))
     verdict = policy.decide(scopes, stage, result)
     verdict.sketch, verdict.unreadable = sketch, document.unreadable
+    if lent and result:
+        # Corrections have had the last word.
+        verdict.neighbours = tuple([loan for loan in lent if loan.topic in result.topics])
     return verdict
 
 
 def bare_url(context: Context) -> Document:
     """All that is known of a request unread. A tunnel stands for its host's front page."""
     host = f"[{context.host.strip('[]')}]" if ":" in context.host else context.host
-    return Document(Kind.URL, context.url or f"https://{host}/")
+    return _document_of(context.url or f"https://{host}/")
+
+
+@lru_cache(maxsize=64)  # A request is judged before its response, and again after it.
+def _document_of(url: str) -> Document:
+    return Document(Kind.URL, url)

@@ -21,6 +21,8 @@ def entry_of(
         facts["lists"] = verdict.lists
     if verdict.amendments:
         facts["amendments"] = verdict.amendments
+    if verdict.neighbours:
+        facts["neighbours"] = verdict.neighbours
     if verdict.unreadable:
         facts["unreadable"] = verdict.unreadable
     if context.author:

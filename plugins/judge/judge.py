@@ -22,7 +22,9 @@ from rubricator.classifier.result import Evidence, Result
 from rubricator.plugins.judge.causes import deciding_lists
 from rubricator.plugins.judge.deciding import bare_url, decide
 from rubricator.plugins.judge.entries import entry_of
-from rubricator.plugins.judge.learning import stored_corrections
+from rubricator.plugins.judge.learning import stored_learning
+from rubricator.plugins.judge.memory.lending import Neighbours, fullness
+from rubricator.plugins.judge.memory.memory import SiteMemory
 from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.plugins.judge.sources import JudgeFiles
 from rubricator.policies.content import NOTHING
@@ -51,6 +53,7 @@ class Judge:
     def __init__(self, policy: Policy, model: Model, store: "Store | None" = None) -> None:
         self.snapshot = Snapshot(policy, lambda: model)
         self.store = store
+        self.memory = SiteMemory()
         self.sources: JudgeFiles | None = None
         #: Why the latest change to the policy or the model was refused; empty if it was not.
         self.problem = ""
@@ -77,7 +80,9 @@ class Judge:
     ) -> Self:
         """A judge for one command, that decides as the daemon of `state` would."""
         judge = cls.load(policy, model, state)
-        judge.adopt(corrections=stored_corrections(state, database))
+        corrections, samples = stored_learning(state, database)
+        judge.adopt(corrections=corrections)
+        judge.memory = SiteMemory(samples)
         return judge
 
     def adopt(
@@ -141,10 +146,17 @@ class Judge:
 
     def _judge(self, document: Document, context: Context, stage: Stage, log: bool) -> Verdict:
         try:
-            verdict = decide(self.snapshot, document, context, stage)
+            neighbours = self._neighbours(document, context)
+            verdict = decide(self.snapshot, document, context, stage, None, neighbours)
         except Exception as error:
             return self.failed(context, error, log=log)
         return self._issue(verdict, context, document, log)
+
+    def _neighbours(self, document: Document, context: Context) -> Neighbours:
+        """A tunnel has none: refusing it would overrule every page of its site."""
+        if document.kind is Kind.MAIL or fullness(document) == 1:
+            return ()
+        return self.memory.recall(context.url)
 
     def mail(self, raw: bytes, context: Context, *, log: bool = True) -> Verdict:
         """If the policy treats the recipients differently, the strictest verdict."""
@@ -195,7 +207,8 @@ class Judge:
         try:
             context = with_headers(snapshot.policy, context, document, raw)
             result = result or snapshot.model.classify(document)
-            verdict = decide(snapshot, document, context, result=result)
+            neighbours = self._neighbours(document, context)
+            verdict = decide(snapshot, document, context, None, result, neighbours)
             verdict.lists = deciding_lists(snapshot.policy, verdict, context, document)
             return verdict
         except Exception as error:
@@ -210,7 +223,7 @@ class Judge:
         return verdict
 
     def record(self, verdict: Verdict, context: Context, document: Document | None = None) -> None:
-        """Log a verdict. Only one that was made with `log=False` needs this call."""
+        """Log a verdict and remember its page. Only one made with `log=False` needs this call."""
         if self.store is None:
             return
         document = document or bare_url(context)
@@ -218,6 +231,9 @@ class Judge:
         evidence: dict[str, list[Evidence]] = {}
         if verdict.result:
             try:
+                # A request that gives its site two names could have one's page pass as the other's.
+                if document.kind is Kind.PAGE and not context.other_urls:
+                    self.memory.remember(document, verdict.result)
                 verdict.sketch = verdict.sketch or sketch_of(document)
                 if verdict.action is not Action.ALLOW:
                     # Evidence is made of pieces of the URL too, and must not keep its secrets.

@@ -26,8 +26,8 @@ from rubricator.classifier.reading.urls import with_scheme
 from rubricator.classifier.result import Sketch
 from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store
-from rubricator.plugins.store.peek import may_have_corrections
-from rubricator.plugins.store.rows import Correction, Entry, Held
+from rubricator.plugins.store.peek import may_have_learnt
+from rubricator.plugins.store.rows import Correction, Entry, Held, PlaceSample
 from rubricator.policies.context import Channel
 from rubricator.policies.normalise import public_part
 from rubricator.policies.tokens import masked_in
@@ -246,9 +246,9 @@ def load_corrections(store: Store) -> Corrections:
     return Corrections(map(corrected_topic, store.corrections.all()))
 
 
-def stored_corrections(state: Path, database: str | None) -> Corrections:
-    """For a single command. Where there are none it makes no database, nor waits for SQLAlchemy."""
-    if not database and not may_have_corrections(state / DATABASE_FILE):
-        return Corrections()
+def stored_learning(state: Path, database: str | None) -> tuple[Corrections, list[PlaceSample]]:
+    """For a single command. Where there is none it makes no database, nor waits for SQLAlchemy."""
+    if not database and not may_have_learnt(state / DATABASE_FILE):
+        return Corrections(), []
     with Store.open(state, database) as store:
-        return load_corrections(store)
+        return load_corrections(store), store.neighbours.changes()[1]

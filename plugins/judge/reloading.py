@@ -1,4 +1,4 @@
-"""Keeps a judge up to date with its policy, lists, model and corrections.
+"""Keeps a judge up to date with its policy, lists, model, corrections and memory of sites.
 
 Files are polled: that works alike for editors that save by rename, for symbolic links that are
 swapped, and on network file systems. All loading happens in threads, off the event loop.
@@ -9,7 +9,8 @@ import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Hashable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 #: A change is read once it has stood still for this long, so never half written.
 FILE_POLL_SECONDS = 0.25
 CORRECTION_POLL_SECONDS = 1.0
+MEMORY_POLL_SECONDS = 1.0
 #: Before a reload that failed for a passing cause is tried again.
 RETRY_SECONDS = 1.0
 #: Loading changes nothing on disk, so a thread that is still at it can be left behind.
@@ -80,6 +82,12 @@ class _CorrectionWatch:
             self.version, self.failing = version, False
 
 
+def _share_memory(judge: Judge, store: "Store") -> None:
+    # The log and the corrections already say when the database is away.
+    with suppress(StoreError):
+        judge.memory.exchange(store.neighbours)
+
+
 def _repeat(poll: Callable[[], None], seconds: float, stop: threading.Event) -> None:
     while not stop.wait(seconds):
         try:
@@ -99,6 +107,11 @@ async def watching(judge: Judge, store: "Store | None") -> AsyncIterator[Judge]:
         polls[_CorrectionWatch(judge, store).poll] = CORRECTION_POLL_SECONDS
     for poll in polls:
         await asyncio.to_thread(poll)
+    if store:
+        share = partial(_share_memory, judge, store)
+        polls[share] = MEMORY_POLL_SECONDS
+        if not store.trouble:
+            await asyncio.to_thread(share)
     stop = threading.Event()
     threads = [
         threading.Thread(target=_repeat, args=(poll, seconds, stop), name="watch", daemon=True)
@@ -112,3 +125,6 @@ async def watching(judge: Judge, store: "Store | None") -> AsyncIterator[Judge]:
         stop.set()
         for thread in threads:
             await asyncio.to_thread(thread.join, _PATIENCE_SECONDS)
+        if store and not store.trouble:
+            with suppress(StoreError):
+                await asyncio.to_thread(judge.memory.send, store.neighbours)

@@ -11,7 +11,18 @@ from typing import TYPE_CHECKING
 from rubricator.classifier.corrections.correction import Arrival
 from rubricator.classifier.corrections.origins import mailbox_of
 from rubricator.classifier.document import Document, Kind
-from rubricator.classifier.result import Result, Sketch
+from rubricator.classifier.reading.urls import host_in
+from rubricator.classifier.reading.wrappers import inner_url, may_wrap
+from rubricator.classifier.result import Loan, Result, Sketch
+from rubricator.plugins.judge.memory.lending import (
+    WEIGHTS,
+    Neighbours,
+    Weights,
+    fullness,
+    is_code,
+    loans,
+    with_loans,
+)
 from rubricator.policies.authentication import vouches_for
 from rubricator.policies.context import Context
 from rubricator.policies.normalise import plain_address
@@ -38,6 +49,7 @@ class Snapshot:
         self._of_url = lru_cache(_REMEMBERED_URLS)(
             lambda url: self.model.classify(Document(Kind.URL, url))
         )
+        self._is_listed = lru_cache(_REMEMBERED_URLS)(lambda host: self.model.lists(host))
 
     @cached_property
     def model(self) -> "Model":
@@ -47,15 +59,39 @@ class Snapshot:
         self, document: Document, ready: Result | None = None, context: Context | None = None
     ) -> tuple[Result, Sketch | None]:
         """The model's result, or a `ready` one, with corrections and lists laid over it."""
-        result, sketch = ready, None
-        if result is None:
-            bare = document.kind is Kind.URL
-            result = self._of_url(document.url) if bare else self.model.classify(document)
+        result, sketch = ready or self._own(document), None
         if self.corrections and self.corrections.items:
             arrival = self._arrival(context) if context and document.mail else _UNKNOWN
             cuts = self._cuts(document.kind)
             result, sketch = self.corrections.apply(document, result, cuts, arrival)
         return self.policy.count_listed_links(result, document.links), sketch
+
+    def _own(self, document: Document) -> Result:
+        bare = document.kind is Kind.URL
+        return self._of_url(document.url) if bare else self.model.classify(document)
+
+    def lend(
+        self,
+        document: Document,
+        ready: Result | None,
+        neighbours: Neighbours,
+        weights: Weights = WEIGHTS,
+    ) -> tuple[Result, list[Loan]]:
+        """The model's result, or a `ready` one, with the topics that a thin document is lent."""
+        own, url, full = ready or self._own(document), document.url, fullness(document)
+        if full == 1 or (document.kind is Kind.URL and is_code(url)):
+            return own, []
+        lent = loans(own, full, neighbours, weights)
+        if lent and own.topics:
+            from rubricator.classifier.model.padding import GUARDED
+
+            if not GUARDED.isdisjoint(own.topics):
+                # Good company is no excuse, as `news` is in a rule that lets pupils read of drugs.
+                lent = [loan for loan in lent if loan.topic in GUARDED]
+        host = host_in(url)
+        if not lent or self._is_listed(host_in(inner_url(url) or url) if may_wrap(host) else host):
+            return own, []
+        return with_loans(own, lent), lent
 
     def audiences(
         self, document: Document, context: Context, result: Result | None

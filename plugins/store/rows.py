@@ -1,10 +1,16 @@
 """What the store holds, as plain values. Times are seconds since the epoch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubricator.classifier.result import Evidence, Result, Sketch
+
+#: Sites and directories whose pages are remembered, in the store and in each worker.
+MOST_PLACES = 20_000
+#: From a place's first page. The log is never kept for less.
+SAMPLE_SECONDS = 24 * 3600
 
 
 @dataclass(slots=True, kw_only=True)
@@ -75,6 +81,33 @@ class Correction:
     #: The store sets these two.
     time: float = 0.0
     id: int = 0
+
+
+class PlaceSample(NamedTuple):
+    """Some of the pages that were seen on a site, or in one of its directories."""
+
+    #: A hash of its name.
+    place: int
+    #: When the first of them was seen.
+    since: float
+    #: `judge/memory/samples.py` has the format.
+    pages: str
+
+    def is_current(self, now: float) -> bool:
+        return abs(now - self.since) < SAMPLE_SECONDS
+
+    @staticmethod
+    def after(
+        old: "PlaceSample | None",
+        place: int,
+        pages: str,
+        now: float,
+        merge: Callable[[str, str], str],
+    ) -> "PlaceSample":
+        """The place's sample once it has taken in these pages."""
+        if old and old.is_current(now):
+            return PlaceSample(place, old.since, merge(old.pages, pages))
+        return PlaceSample(place, now, pages)
 
 
 class State(StrEnum):

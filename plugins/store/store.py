@@ -25,6 +25,7 @@ class Store:
         from rubricator.plugins.store.expiry import Expiry, held_mail, logged_decisions
         from rubricator.plugins.store.log import Log
         from rubricator.plugins.store.logouts import Logouts
+        from rubricator.plugins.store.neighbours import NeighbourTable
         from rubricator.plugins.store.quarantine import Quarantine
         from rubricator.plugins.store.reviews import Reviews
         from rubricator.plugins.store.traffic import Traffic
@@ -36,6 +37,7 @@ class Store:
         self.traffic = Traffic(self.database)
         self.quarantine = Quarantine(self.database, options)
         self.corrections = CorrectionTable(self.database)
+        self.neighbours = NeighbourTable(self.database)
         self.reviews = Reviews(self.database)
         self.logouts = Logouts(self.database)
         self.held_back = HeldBack(state)
@@ -74,6 +76,7 @@ class Store:
         """Delete some of what is past its time, and say whether more is left."""
         try:
             deleted = self.mail_expiry.step() + self._log_expiry.step()
+            self.neighbours.expire()
             # These go by the same clock, which is in doubt while anything is held back.
             if not (self.mail_expiry.held or self._log_expiry.held):
                 self.traffic.expire()

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A database that is already there is opened without importing Alembic.
-REVISION = "correction_scopes"
+REVISION = "neighbours"
 
 # In SQLite only a key of type INTEGER numbers itself.
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -153,6 +153,16 @@ corrections = Table(
     _column("recipient", AnyText),
     _column("author", AnyText),
     _column("places", LargeBinary),
+    sqlite_autoincrement=True,
+)
+
+neighbours = Table(
+    "neighbours",
+    metadata,
+    _column("id", Serial, primary_key=True),
+    _column("place", BigInteger, index=True, unique=True),
+    _column("since", Double),
+    _column("pages", Text),
     sqlite_autoincrement=True,
 )
 

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 
-from rubricator.classifier.result import Amendment, Evidence, Result
+from rubricator.classifier.result import Amendment, Evidence, Loan, Result
 from rubricator.plugins.console.clock import clock_of
 from rubricator.plugins.console.console import Answer, Console
 from rubricator.plugins.console.params import Params
@@ -86,6 +86,7 @@ def describe(entry: Entry) -> Answer:
         "topics": entry.topics,
         "lists": entry.facts.get("lists", []),
         "amendments": [Amendment(*each)._asdict() for each in entry.facts.get("amendments", ())],
+        "neighbours": [Loan(*each)._asdict() for each in entry.facts.get("neighbours", ())],
         "correctable": entry.sketch is not None,
     }
 

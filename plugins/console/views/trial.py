@@ -67,6 +67,7 @@ def judge(console: Console, params: Params) -> Answer:
             "topics": verdict.topics,
             "lists": verdict.lists,
             "amendments": [each._asdict() for each in verdict.amendments],
+            "neighbours": [each._asdict() for each in verdict.neighbours],
             **describe_result(verdict.result, console.judge.explain(document, verdict)),
         },
     }

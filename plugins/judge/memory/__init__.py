@@ -1,0 +1,1 @@
+"""What the pages seen on a site were about, and what that says of its thin pages and pictures."""
