@@ -32,12 +32,12 @@ SOURCES = (
     *("formasaurus", "wcxb", "product-pages", "webkb"),
 )
 FEWEST_PAGES, MOST_PAGES, ORDERS = 4, 40, 3
-#: How many casino pages are slipped into an ordinary site.
-STORIES = 3
+#: How many casino pages are slipped into an ordinary site: just enough to lend their topic.
+STORIES = 4
 FORMS = ("Title and 150 characters", "Title alone", "Picture")
 OTHER_WEIGHTS = (
     *(WEIGHTS._replace(cut=cut) for cut in (0.4, 0.5, 0.7)),
-    *(WEIGHTS._replace(fewest_pages=pages) for pages in (2, 4)),
+    *(WEIGHTS._replace(fewest_pages=pages) for pages in (2, 3, 5)),
     *(WEIGHTS._replace(own_text=weight) for weight in (0.0, 3.0)),
     *(WEIGHTS._replace(site=weight) for weight in (0.0, 3.0)),
 )

@@ -180,6 +180,9 @@ class Model:
         """
         probabilities, assigned = self.score_urls(urls)
         for row in compress(range(len(urls)), map(_PAGE_PART.search, urls)):
+            # Most pictures' addresses have no topic, and their sites need not be scored.
+            if not assigned[row].any():
+                continue
             url = parse_url(urls[row])
             if part := _PAGE_PART.search(url.path):
                 assigned[row] &= self.score_urls([url.origin])[1][0] if part["picture"] else False

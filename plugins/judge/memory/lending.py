@@ -21,7 +21,7 @@ _AFTER_PATH = re.compile("[?#]")
 
 class Weights(NamedTuple):
     #: Fewer pages than this with a topic lend it to nothing.
-    fewest_pages: int = 3
+    fewest_pages: int = 4
     #: The document itself counts for one page if it has no text, and for up to this many more.
     own_text: float = 1.0
     #: Beside a directory with enough pages of its own, the whole site counts for this many.

@@ -68,19 +68,14 @@ def test_what_two_workers_saw_counts_everywhere(tmp_path, database, model):
                 assert browser.get(f"http://tq.example/{number}").status_code == 403
             for browser in (one, other):
                 wait_until(lambda b=browser: b.get(PICTURE).status_code == 403)
-            wait_until(lambda: len(store.neighbours.changes()[1][0].pages.splitlines()) == 4)
-
-            def tried():
-                return console.post("/api/try", json={"content": PICTURE}).json()["verdict"]
-
-            wait_until(lambda: tried()["neighbours"][0]["of"] == 4)
-            assert tried()["action"] == "block"
+            verdict = console.post("/api/try", json={"content": PICTURE}).json()["verdict"]
+            assert (verdict["action"], verdict["neighbours"][0]["of"]) == ("block", 4)
             references = [b.get(THIN).headers["x-rubricator-reference"] for b in (one, other)]
             wait_until(lambda: len(store.log.get_many(references)) == 2)
             entries = store.log.get_many(references)
             for entry in entries:
                 assert entry.action == "block"
-                assert "Its neighbours are gambling" in console.get(f"/log/{entry.reference}").text
+                assert SAID in console.get(f"/log/{entry.reference}").text
         web.shutdown()
 
     policies = parse_policy("default: allow", ()), load_policy(None, model.topics)
