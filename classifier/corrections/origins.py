@@ -33,10 +33,16 @@ def host_name(host: str) -> str:
 def site_of(url: str) -> str:
     """The host, followed on a shared one by the tenant's folders."""
     parts = parse_url(url)
-    host = host_name(parts.host)
-    folders = [name for name in unquote(parts.path).lower().split("/") if name]
+    return split_site(parts.host, parts.path)[0]
+
+
+def split_site(host: str, path: str) -> tuple[str, list[str]]:
+    """A parsed URL's site, and the steps of its path below that."""
+    host = host_name(host)
+    folders = [name for name in unquote(path).lower().split("/") if name]
     is_home = bool(folders) and folders[0].startswith(_HOMES)
-    return "/".join([host, *folders[: _TENANT_FOLDERS.get(host, int(is_home))]])
+    depth = _TENANT_FOLDERS.get(host, int(is_home))
+    return "/".join([host, *folders[:depth]]), folders[depth:]
 
 
 @lru_cache(maxsize=1024)

@@ -179,9 +179,9 @@ class Model:
         The N-grams were fitted on pages' paths, and take `/wp-content/a.css` for phishing.
         """
         probabilities, assigned = self.score_urls(urls)
-        for row in compress(range(len(urls)), map(_PAGE_PART.search, urls)):
-            # Most pictures' addresses have no topic, and their sites need not be scored.
-            if not assigned[row].any():
+        # Most addresses have no topic to lose.
+        for row in dict.fromkeys(assigned.nonzero()[0].tolist()):
+            if not _PAGE_PART.search(urls[row]):
                 continue
             url = parse_url(urls[row])
             if part := _PAGE_PART.search(url.path):

@@ -62,8 +62,10 @@ def decide(
 
 def bare_url(context: Context) -> Document:
     """All that is known of a request unread. A tunnel stands for its host's front page."""
+    if context.url:
+        return _document_of(context.url)
     host = f"[{context.host.strip('[]')}]" if ":" in context.host else context.host
-    return _document_of(context.url or f"https://{host}/")
+    return _document_of(f"https://{host}/")
 
 
 @lru_cache(maxsize=64)  # A request is judged before its response, and again after it.

@@ -154,7 +154,7 @@ class Judge:
 
     def _neighbours(self, document: Document, context: Context) -> Neighbours:
         """A tunnel has none: refusing it would overrule every page of its site."""
-        if document.kind is Kind.MAIL or fullness(document) == 1:
+        if not context.url or fullness(document) == 1:
             return ()
         return self.memory.recall(context.url)
 

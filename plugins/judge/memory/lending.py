@@ -4,19 +4,17 @@ A topic's score is a mean: of the document's own, and of those of the pages arou
 `python -m benchmarks.site_replay --weights` compares weights.
 """
 
-import re
 from typing import NamedTuple
 
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.result import Loan, Result
-from rubricator.plugins.judge.memory.samples import Tally
+from rubricator.plugins.judge.memory.samples import TopicTally
 
 #: Bytes of UTF-8, which suit scripts with a character for a word too. A page with this much text
 #: speaks for itself and for its neighbours. One with less only listens.
 ENOUGH_TEXT = 300
 #: A page that is allowed for its own text needs these, whatever its neighbours are.
 _CODE_AND_FONTS = (".js", ".mjs", ".css", ".woff", ".woff2", ".otf", ".ttf")
-_AFTER_PATH = re.compile("[?#]")
 
 
 class Weights(NamedTuple):
@@ -53,10 +51,10 @@ def fullness(document: Document) -> float:
 
 
 def is_code(url: str) -> bool:
-    return _AFTER_PATH.split(url, maxsplit=1)[0].lower().endswith(_CODE_AND_FONTS)
+    return url.partition("?")[0].lower().endswith(_CODE_AND_FONTS)
 
 
-def leanings(site: Tally, directory: Tally, weights: Weights = WEIGHTS) -> Neighbours:
+def leanings(site: TopicTally, directory: TopicTally, weights: Weights = WEIGHTS) -> Neighbours:
     """`directory` is the nearest one above the document in which pages were seen."""
     if directory.pages >= weights.fewest_pages:
         place, main, other, beside = "directory", directory, site, weights.site

@@ -89,9 +89,9 @@ class SiteMemory:
         """Says whether that changed anything."""
         old = self._samples.get(place)
         new = PlaceSample.after(old, place, pages, now, merged)
-        if new != old:
+        if changed := new != old:
             self._keep(new)
-        return new != old
+        return changed
 
     def _keep(self, sample: PlaceSample) -> None:
         self._samples[sample.place] = sample

@@ -3,9 +3,8 @@
 import re
 from functools import lru_cache
 from hashlib import blake2b
-from urllib.parse import unquote
 
-from rubricator.classifier.corrections.origins import site_of
+from rubricator.classifier.corrections.origins import split_site
 from rubricator.classifier.reading.urls import host_in, parse_url
 from rubricator.classifier.reading.wrappers import inner_url, may_wrap
 
@@ -58,9 +57,7 @@ def _locate(url: str, *, unwrap: bool = True) -> tuple[str, list[str]]:
         # An archive's copy may be years old, so it says nothing of the site itself.
         site, steps = _locate(inner, unwrap=False)
         return f"{parts.host} {site}", steps
-    site = site_of(url)
-    steps = list(filter(None, unquote(parts.path.partition(";")[0]).lower().split("/")))
-    del steps[: site.count("/")]
+    site, steps = split_site(parts.host, parts.path.partition(";")[0])
     if len(steps) > 1 and steps[0] in _MEMBERS:
         site, steps = "/".join((site, *steps[:2])), steps[2:]
     return f"{parts.port} {site}", steps

@@ -21,7 +21,7 @@ MOST_PAGES = 16
 _ENDS = 200
 
 
-class Tally(NamedTuple):
+class TopicTally(NamedTuple):
     """What a place's pages were about."""
 
     pages: int
@@ -43,7 +43,7 @@ def merged(old: str, new: str) -> str:
     return "\n".join(sorted(lines.values())[:MOST_PAGES])
 
 
-def tally_of(sample: str) -> Tally:
+def tally_of(sample: str) -> TopicTally:
     """One text under several paths is one page."""
     pages = {words[1]: words[2:] for words in map(str.split, sample.splitlines())}
     topics: dict[str, tuple[int, float]] = {}
@@ -51,7 +51,7 @@ def tally_of(sample: str) -> Tally:
         for topic, score in zip(words[::2], words[1::2], strict=True):
             count, total = topics.get(topic, (0, 0.0))
             topics[topic] = count + 1, total + int(score) / 100
-    return Tally(len(pages), topics)
+    return TopicTally(len(pages), topics)
 
 
 def _mark(text: str) -> int:
