@@ -23,9 +23,9 @@ class Weights(NamedTuple):
     #: The document itself counts for one page if it has no text, and for up to this many more.
     own_text: float = 1.0
     #: Beside a directory with enough pages of its own, the whole site counts for this many.
-    site: float = 1.0
+    site: float = 0.5
     #: The mean from which a topic is assigned.
-    cut: float = 0.6
+    cut: float = 0.7
 
 
 WEIGHTS = Weights()
