@@ -85,4 +85,5 @@ class Document:
     def is_blank(self) -> bool:
         """There is nothing to judge by but, at most, a sender."""
         words = self.title or self.description or self.text or self.margins or self.hidden
-        return not (words or self.url or self.links or (self.mail and self.mail.attachments))
+        signs = self.url or self.links or self.adult_label or (self.mail and self.mail.attachments)
+        return not (words or signs)

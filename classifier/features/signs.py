@@ -4,16 +4,15 @@ Each is 0 where it is absent or cannot be told. Encryption, accents and language
 """
 
 import re
-from functools import cache, lru_cache
 
 import numpy as np
-from publicsuffixlist import PublicSuffixList
 
 from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document, MailFacts
 from rubricator.classifier.features.words import Words
+from rubricator.classifier.reading.domains import registered_domain
 from rubricator.classifier.reading.mail.addresses import split_address
-from rubricator.classifier.reading.urls import host_in, unicode_host
+from rubricator.classifier.reading.urls import host_in
 
 SIGNS = (
     "a link shows one site and leads to another",
@@ -58,20 +57,8 @@ _RUNNABLE = (
 )
 
 
-@cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()
-
-
-@lru_cache(maxsize=4096)
-def _site(host: str) -> str:
-    """The registered domain."""
-    host = unicode_host(host)
-    return str(_suffixes().privatesuffix(host) or host)
-
-
 def _site_of(url: str) -> str:
-    return _site(host_in(url)[-253:])
+    return registered_domain(host_in(url)[-253:])
 
 
 def sender_host(mail: MailFacts) -> str:
@@ -81,7 +68,7 @@ def sender_host(mail: MailFacts) -> str:
 def mail_signs(document: Document, words: Words, links: Floats, sender: float) -> Floats:
     """`links` and `sender` are the log-odds that each link, and the sender's host, is phishing."""
     mail = document.mail or MailFacts()
-    own, name = _site(sender_host(mail)[-253:].lower()), mail.sender_name[:200].lower()
+    own, name = registered_domain(sender_host(mail)[-253:].lower()), mail.sender_name[:200].lower()
     named = _NAMED_SITE.search(name)
     sites = [_site_of(link) for link in document.links[:_MOST_LINKS]]
     reply = mail.reply_to and _site_of(split_address(mail.reply_to)[1] or mail.reply_to)

@@ -12,6 +12,7 @@ from rubricator.classifier.arrays import Floats
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model import padding
 from rubricator.classifier.model.analysis import Analysis, analyse
+from rubricator.classifier.model.declared import declared_topics
 from rubricator.classifier.model.evidence import rubric_evidence, url_evidence
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.padding import Search, TopicInPart
@@ -73,6 +74,9 @@ class Model:
         scores, assigned = self._rank(document.kind, encodings)
         for topic, finding in self._find_concealed(document, encodings, assigned).items():
             scores[topic] = max(scores[topic], finding.score)
+            assigned.add(topic)
+        for topic in declared_topics(document).keys() & scores:
+            scores[topic] = 1.0
             assigned.add(topic)
         if document.url:
             self._add_url(analysis, scores, assigned)
@@ -211,6 +215,9 @@ class Model:
                     evidence[topic] = (
                         url_evidence(classifier, document.url, topic) + evidence[topic]
                     )
+        for topic, sign in declared_topics(document).items():
+            if topic in evidence:
+                evidence[topic].insert(0, sign)
         return evidence
 
     def cuts(self, kind: Kind) -> dict[str, float]:

@@ -20,7 +20,7 @@ _URL = "https://example.org/"
 
 def warm_up(model: Model) -> None:
     """Call it before forking, so that workers share the code and no request waits for it."""
-    page = read_html(f'<p>a page <a href="{_URL}a">', _URL)
+    page = read_html(f'<p>a page <a href="{_URL}a"><input type=password>', _URL)
     mail = read_mail(f"From: sender@example.org\r\n\r\na message {_URL}".encode())
     for document in (Document(Kind.URL, _URL), page, mail, read_text("a text")):
         model.classify(document)

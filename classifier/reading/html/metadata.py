@@ -26,8 +26,8 @@ MARKS = table_of(((name, mark) for mark, names in _NAMES.items() for name in nam
 
 _NOTE = re.compile("([\x01-\x06])([^\x01-\x06]*)")
 _MAX_KEYWORDS = 300
-#: The label of rtalabel.org, and the value that search engines take as its equal.
-_RTA, _ADULT = "RTA-5042-1996-1400-1577-RTA", "adult"
+#: The label of rtalabel.org, and the plain values for the same.
+_RTA, _ADULT = "RTA-5042-1996-1400-1577-RTA", ("adult", "mature")
 
 
 class Metadata(NamedTuple):
@@ -43,7 +43,7 @@ def adult_label(rating: str) -> str:
     """The label in a `rating` tag or header if it says "for adults only", and otherwise ""."""
     if _RTA in rating.upper():
         return _RTA
-    return _ADULT if _ADULT in map(str.strip, rating.lower().split(",")) else ""
+    return next((each for each in map(str.strip, rating.lower().split(",")) if each in _ADULT), "")
 
 
 def read_metadata(title: str, notes: str) -> Metadata:
