@@ -25,6 +25,7 @@ from rubricator.plugins.judge.entries import entry_of
 from rubricator.plugins.judge.learning import stored_learning
 from rubricator.plugins.judge.memory.lending import Neighbours, fullness
 from rubricator.plugins.judge.memory.memory import SiteMemory
+from rubricator.plugins.judge.shells import Shells
 from rubricator.plugins.judge.snapshot import Snapshot
 from rubricator.plugins.judge.sources import JudgeFiles
 from rubricator.policies.content import NOTHING
@@ -54,6 +55,7 @@ class Judge:
         self.snapshot = Snapshot(policy, lambda: model)
         self.store = store
         self.memory = SiteMemory()
+        self.shells = Shells()
         self.sources: JudgeFiles | None = None
         #: Why the latest change to the policy or the model was refused; empty if it was not.
         self.problem = ""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rubricator.classifier.document import Document
 from rubricator.classifier.model.model import Model
+from rubricator.classifier.reading.html.metadata import adult_label
 from rubricator.classifier.reading.html.page import WINDOW, PageReader
 from rubricator.plugins.web.gate import sniffing
 from rubricator.plugins.web.gate.decoding import Decoder
@@ -29,6 +30,8 @@ class Body:
         content_type = response.get("content-type", "")
         self._parameters = "".join(content_type.partition(";")[1:])
         self._url, self._model = url, model
+        self._window_size = WINDOW
+        self._rating = response.get("rating", "")
         self._declared = kind
         self._sniffs = kind == sniffing.UNKNOWN or sniffing.is_doubtful(
             content_type, response.get("x-content-type-options", "")
@@ -71,6 +74,8 @@ class Body:
         if document.rest or self._worst:
             worst = self._with_worst(document.rest)
             document = replace(document, rest=tuple(dict.fromkeys(t for _, t in worst.values())))
+        if self._rating and (label := adult_label(self._rating)):
+            document = replace(document, adult_label=label)
         return replace(document, unreadable=self.unreadable) if self.unreadable else document
 
     def _new_reader(self) -> PageReader:
@@ -89,7 +94,7 @@ class Body:
         return worst
 
     def _fill(self) -> None:
-        self._decoder.read_into(self.window, WINDOW)
+        self._decoder.read_into(self.window, self._window_size)
         if self._sniffs:
             found = sniffing.sniffed_kind(bytes(self.window[: sniffing.SNIFFED_BYTES]))
             if found is None or self._declared == sniffing.UNKNOWN:

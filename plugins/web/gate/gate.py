@@ -13,10 +13,14 @@ that came in. Each page is logged once. A front end drives it like this:
 import re
 from dataclasses import replace
 
-from rubricator.classifier.document import Document
+from rubricator.classifier.document import SCANT_TEXT, Document
 from rubricator.classifier.model.padding import CONCEALED
+from rubricator.classifier.reading.html.metadata import adult_label
+from rubricator.classifier.reading.urls import host_in
 from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
+from rubricator.plugins.judge.shells import LIFETIME_AFTER_BLOCK, MOST_ANSWERS
 from rubricator.plugins.web.gate import sniffing
+from rubricator.plugins.web.gate.answers import Answer, shell_behind
 from rubricator.plugins.web.gate.body import Body
 from rubricator.plugins.web.gate.decoding import is_compressed, readable_codings
 from rubricator.plugins.web.headers import Headers
@@ -60,7 +64,7 @@ def screen(
     response: Headers,
     hold: float,
 ) -> "Gate | Verdict | None":
-    """A gate for a response that may be a page, and the verdict for any other.
+    """A gate for a response that may be a page or a shell's data, and the verdict for any other.
 
     None for one that only points to a cached copy or another URL, each judged in its own right.
     """
@@ -73,7 +77,17 @@ def screen(
     if status == 206 and _hides_a_page(request, response, kind, opened):
         document = Document(url=context.url, unreadable="only a part of it was sent")
         return judge.document(document, context)
-    return Gate(judge, context, response, kind, hold) if kind else judge.unread(context)
+    if kind:
+        return Gate(judge, context, Body(response, kind, context.url, judge.model), hold)
+    if (rating := response.get("rating", "")) and (label := adult_label(rating)):
+        labelled = Document(url=context.url, adult_label=label)
+        # Nothing was read, so the label may block but not allow.
+        if judge.document(labelled, context, log=False).blocks:
+            return judge.document(labelled, context)
+    shell = shell_behind(judge, context, request, response) if status == 200 else ""
+    if shell and not judge.unread(context, log=False).blocks:
+        return AnswerGate(judge, context, Answer(response, context.url, judge), hold, shell)
+    return judge.unread(context)
 
 
 def _hides_a_page(request: Headers, response: Headers, kind: str | None, opened: bool) -> bool:
@@ -89,9 +103,7 @@ def _hides_a_page(request: Headers, response: Headers, kind: str | None, opened:
 
 
 class Gate:
-    def __init__(
-        self, judge: Judge, context: Context, response: Headers, kind: str, hold: float
-    ) -> None:
+    def __init__(self, judge: Judge, context: Context, body: Body, hold: float) -> None:
         #: Provisional until `settled`.
         self.verdict: Verdict | None = None
         self.settled = False
@@ -99,7 +111,9 @@ class Gate:
         self.open = False
 
         self._judge, self._context, self._hold = judge, context, hold
-        self._body = Body(response, kind, context.url, judge.model)
+        self._body = body
+        #: The part that has gone out was a shell, so its site's answers are awaited.
+        self._seemed_a_shell = False
         #: What the provisional verdict was made of.
         self._judged = Document()
         self._held = bytearray()
@@ -188,7 +202,7 @@ class Gate:
             elif body.is_full and not body.unreadable:
                 self._slide()
             elif self._ended or body.unreadable:
-                self._settle(self._judge.document(body.document(), self._context))
+                self._settle(self._verdict_on(body.document(), log=True))
             else:
                 self._judge_so_far()
         except Exception as error:
@@ -222,9 +236,26 @@ class Gate:
     def _provisional(self, document: Document) -> Verdict:
         document = replace(document, partial=True)
         if self.verdict is None or document != self._judged:
-            self.verdict = self._judge.document(document, self._context, log=False)
+            self.verdict = self._verdict_on(document, log=False)
             self._judged = document
         return self.verdict
+
+    def _verdict_on(self, document: Document, *, log: bool) -> Verdict:
+        """Only the final verdict is logged."""
+        verdict = self._judge.document(document, self._context, log=log)
+        if (document.is_shell and not verdict.blocks) or self._seemed_a_shell:
+            self._note_shell(document.is_shell, is_final=log)
+        return verdict
+
+    def _note_shell(self, is_shell: bool, *, is_final: bool) -> None:
+        """Scripts may ask for data before their page has ended, so a part counts for a while."""
+        shells, context, host = self._judge.shells, self._context, host_in(self._context.url)
+        if not is_shell:
+            shells.use(context, host, MOST_ANSWERS)
+            self._seemed_a_shell = False
+        elif (is_final or not shells.left(context, host)) and not self._judge.model.lists(host):
+            shells.expect(context, host)
+            self._seemed_a_shell = True
 
     def _block(self, verdict: Verdict) -> None:
         self._judge.record(verdict, self._context, self._judged)
@@ -235,6 +266,30 @@ class Gate:
         self.settled = True
         self.open = not verdict.blocks
         self._body.window.clear()
+
+
+class AnswerGate(Gate):
+    """Judges the start of a JSON answer as a page. With next to no text, it counts as unread."""
+
+    def __init__(
+        self, judge: Judge, context: Context, answer: Answer, hold: float, shell: str
+    ) -> None:
+        super().__init__(judge, context, answer, hold)
+        self._answer, self._shell = answer, shell
+        judge.shells.use(context, shell)
+
+    def feed(self, data: bytes) -> None:
+        super().feed(data)
+        if self._answer.is_complete:
+            self.end()
+
+    def _verdict_on(self, document: Document, *, log: bool) -> Verdict:
+        if len(document.text) < SCANT_TEXT:
+            return self._judge.unread(self._context, log=log)
+        verdict = self._judge.document(document, self._context, log=log)
+        if log and verdict.blocks:
+            self._judge.shells.expect(self._context, self._shell, LIFETIME_AFTER_BLOCK)
+        return verdict
 
 
 def _is_beyond_doubt(verdict: Verdict) -> bool:
