@@ -17,6 +17,8 @@ _TENANT_FOLDERS = {
     **dict.fromkeys(("gitlab.com", "raw.githubusercontent.com", "facebook.com", "t.me"), 1),
     **dict.fromkeys(("storage.googleapis.com", "s3.amazonaws.com", "forms.gle", "ameblo.jp"), 1),
     **dict.fromkeys(("bit.ly", "t.co", "tinyurl.com", "goo.gl", "ow.ly", "is.gd", "cutt.ly"), 1),
+    **dict.fromkeys(("tumblr.com", "res.cloudinary.com", "unpkg.com"), 1),
+    **dict.fromkeys(("imgur.com", "cdn.jsdelivr.net"), 2),
     **dict.fromkeys(("sites.google.com", "ipfs.io", "reddit.com", "forms.office.com"), 2),
     **dict.fromkeys(("drive.google.com", "firebasestorage.googleapis.com", "dropbox.com"), 3),
     **dict.fromkeys(("docs.google.com", "script.google.com"), 4),
@@ -41,7 +43,9 @@ def split_site(host: str, path: str) -> tuple[str, list[str]]:
     host = host_name(host)
     folders = [name for name in unquote(path).lower().split("/") if name]
     is_home = bool(folders) and folders[0].startswith(_HOMES)
-    depth = _TENANT_FOLDERS.get(host, int(is_home))
+    # Each region of S3 has a host whose first folder is a bucket.
+    is_bucket = host.startswith(("s3.", "s3-")) and host.endswith(".amazonaws.com")
+    depth = _TENANT_FOLDERS.get(host, int(is_home or is_bucket))
     return "/".join([host, *folders[:depth]]), folders[depth:]
 
 

@@ -120,6 +120,8 @@ def test_a_run_of_gambling_stories_leaves_an_ordinary_site_its_pictures(judge):
         f"{SITE}/%7E{{}}",
         f"{SITE}/@{{}}",
         f"{SITE}/users/{{}}",
+        "https://www.tumblr.com/{}",
+        "https://s3.eu-west-1.amazonaws.com/{}",
         "https://sites.google.com/view/{}",
         "https://archive.ph/newest/https://{}.example",
     ],
