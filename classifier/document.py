@@ -44,6 +44,12 @@ class Seen(NamedTuple):
     margins: str
 
 
+class Wording(NamedTuple):
+    title: str
+    text: str
+    description: str
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     kind: Kind = Kind.PAGE
@@ -80,6 +86,9 @@ class Document:
     asks_password: bool = False
     #: The page has scripts and shows next to nothing until they have run.
     is_shell: bool = False
+    #: A page's `<title>`, its text with any cookie wall, and its first description. Stored
+    #: sketches are made of these. None if they are as above.
+    wording: Wording | None = None
 
     @property
     def is_blank(self) -> bool:

@@ -57,10 +57,8 @@ _SCRAMBLERS = np.array([(n + 1) ** 5 * 0x9E3779B1 % 2**32 | 1 for n in range(32)
 def sketch_of(document: Document) -> Sketch:
     if document.kind is Kind.URL:
         return Sketch(b"", b"".join(places_of(document.url)))
-    title, text = (
-        document.title[:_TITLE_CHARACTERS],
-        document.text[: _TEXT_CHARACTERS[document.kind]],
-    )
+    read = document.wording or document
+    title, text = read.title[:_TITLE_CHARACTERS], read.text[: _TEXT_CHARACTERS[document.kind]]
     parts, last = [title, text], b""
     if mail := document.mail:
         domain = mail.sender_address.rpartition("@")[2].lower()
@@ -70,7 +68,7 @@ def sketch_of(document: Document) -> Sketch:
         last = _hashed_leads(leads_of(document))
     else:
         domain = host_name(host_in(document.url))
-        parts.append(document.description[:_TITLE_CHARACTERS])
+        parts.append(read.description[:_TITLE_CHARACTERS])
         if document.url:
             last = b"".join(places_of(document.url))
     packed = _sketch(_encoded(" ".join(parts))).tobytes()

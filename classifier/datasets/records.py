@@ -69,6 +69,8 @@ def read_record(record: Mapping[str, object]) -> Document:
     if not html:
         return read_text(text, url, title)
     page = read_html(html, url)
+    if title or text:
+        page = replace(page, wording=None)
     if title:
         page = replace(page, title=one_line(title))
     if text:

@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from rubricator.classifier.document import BLOCK, SCANT_TEXT, Document, Seen
+from rubricator.classifier.document import BLOCK, SCANT_TEXT, Document, Seen, Wording
 from rubricator.classifier.reading.charsets import decode, encoding_of
 from rubricator.classifier.reading.html import scan
 from rubricator.classifier.reading.html.consent import split_wall
@@ -108,20 +108,22 @@ class PageReader:
             text, margins = text + BLOCK + margins, ""
             seen = Seen(BLOCK.join(seen), "")
         is_veiled = seen != (text, margins)
+        declared = read_metadata(markup.title, markup.notes)
+        wording = Wording(markup.title, text.lstrip(BLOCK), declared.first_description)
         text, wall = split_wall(text)
+        text = text.lstrip(BLOCK)
         margins += wall
         seen_text, wall = split_wall(seen.text) if is_veiled else (text, wall)
         seen = Seen(seen_text, seen.margins + wall if is_veiled else margins)
         is_shell = len(text) < SCANT_TEXT and bool(_SCRIPT.search(self._start))
         # As hidden text, the data cannot wash out what is seen: that is judged alone as well.
         data = embedded_text(self._start) if is_shell else ""
-        declared = read_metadata(markup.title, markup.notes)
         windows = self._unstyled or ()
         return Document(
             url=self._url,
             title=declared.title,
             description=declared.description,
-            text=text.lstrip(BLOCK),
+            text=text,
             margins=margins,
             hidden=data + BLOCK + markup.hidden if data else markup.hidden,
             links=page_sample(links, Resolver(self._url, markup.base)),
@@ -134,6 +136,7 @@ class PageReader:
             adult_label=declared.adult_label,
             asks_password=declared.asks_password,
             is_shell=is_shell,
+            wording=None if wording == (declared.title, text, declared.description) else wording,
         )
 
     def _restyled(self, windows: tuple[bytes, ...]) -> Document:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from rubricator.classifier.corrections.sketch import sketch_of
+from rubricator.classifier.document import Document
 from rubricator.classifier.model.model import Model
 from rubricator.classifier.reading.html.embedded import MAX_CHARACTERS, json_text
 from rubricator.classifier.reading.html.page import WINDOW, PageReader, read_html
@@ -90,6 +92,17 @@ def test_an_unnamed_cookie_wall_leaves_the_text(topics):
 
 def test_nothing_can_be_hidden_in_a_cookie_wall(topics):
     assert "gambling" in topics(f"<p>Accept cookies privacy consent partners settings {CASINO}</p>")
+
+
+def test_a_page_keeps_the_sketch_that_stored_corrections_have():
+    wall = "We and our partners use cookies to store data, with your consent."
+    page = read_html(
+        '<meta name="abstract" content="Dough"><meta name="description" content="Baking">'
+        f'<meta property="og:title" content="Biscuits"><p>{wall}</p><p>{RECIPE}</p>'
+    )
+
+    assert page.text == RECIPE
+    assert sketch_of(page) == sketch_of(Document(description="Baking", text=f"{wall}\n{RECIPE}"))
 
 
 def test_a_look_at_a_part_changes_nothing_that_is_read_later():
