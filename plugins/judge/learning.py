@@ -26,7 +26,6 @@ from rubricator.classifier.reading.urls import with_scheme
 from rubricator.classifier.result import Sketch
 from rubricator.plugins.state import DATABASE_FILE
 from rubricator.plugins.store import Store
-from rubricator.plugins.store.peek import may_have_learnt
 from rubricator.plugins.store.rows import Correction, Entry, Held, PlaceSample
 from rubricator.policies.context import Channel
 from rubricator.policies.normalise import public_part
@@ -248,7 +247,7 @@ def load_corrections(store: Store) -> Corrections:
 
 def stored_learning(state: Path, database: str | None) -> tuple[Corrections, list[PlaceSample]]:
     """For a single command. Where there is none it makes no database, nor waits for SQLAlchemy."""
-    if not database and not may_have_learnt(state / DATABASE_FILE):
+    if not database and not (state / DATABASE_FILE).exists():
         return Corrections(), []
     with Store.open(state, database) as store:
         return load_corrections(store), store.neighbours.changes()[1]
