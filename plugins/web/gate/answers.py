@@ -32,7 +32,7 @@ def shell_behind(judge: Judge, context: Context, request: Headers, response: Hea
     return ""
 
 
-class Answer(Body):
+class JsonAnswer(Body):
     """The start of a JSON body. It never fills a window, and what cannot be decoded has no text."""
 
     def __init__(self, response: Headers, url: str, judge: Judge) -> None:

@@ -20,7 +20,7 @@ from rubricator.classifier.reading.urls import host_in
 from rubricator.plugins.judge.judge import INLINE_BYTES, Judge
 from rubricator.plugins.judge.shells import LIFETIME_AFTER_BLOCK, MOST_ANSWERS
 from rubricator.plugins.web.gate import sniffing
-from rubricator.plugins.web.gate.answers import Answer, shell_behind
+from rubricator.plugins.web.gate.answers import JsonAnswer, shell_behind
 from rubricator.plugins.web.gate.body import Body
 from rubricator.plugins.web.gate.decoding import is_compressed, readable_codings
 from rubricator.plugins.web.headers import Headers
@@ -86,7 +86,7 @@ def screen(
             return judge.document(labelled, context)
     shell = shell_behind(judge, context, request, response) if status == 200 else ""
     if shell and not judge.unread(context, log=False).blocks:
-        return AnswerGate(judge, context, Answer(response, context.url, judge), hold, shell)
+        return AnswerGate(judge, context, JsonAnswer(response, context.url, judge), hold, shell)
     return judge.unread(context)
 
 
@@ -272,7 +272,7 @@ class AnswerGate(Gate):
     """Judges the start of a JSON answer as a page. With next to no text, it counts as unread."""
 
     def __init__(
-        self, judge: Judge, context: Context, answer: Answer, hold: float, shell: str
+        self, judge: Judge, context: Context, answer: JsonAnswer, hold: float, shell: str
     ) -> None:
         super().__init__(judge, context, answer, hold)
         self._answer, self._shell = answer, shell
