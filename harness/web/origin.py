@@ -115,7 +115,8 @@ class Origin(socketserver.ThreadingTCPServer):
         self.socket.close()
 
     def script(self, *steps):
-        name = str(next(self._numbers))
+        # Each is a tenant, so that no script is judged by the pages of earlier ones.
+        name = f"~{next(self._numbers)}"
         self.scripts[name] = Script(f"{self.base}/{name}", f"/{name}", steps)
         return self.scripts[name]
 

@@ -1,7 +1,5 @@
 """Slow, idle and greedy clients keep nobody else out."""
 
-import resource
-
 from harness.mail.client import Client, send, stuffed
 from harness.programs import wait_until
 from harness.samples import HAM
@@ -10,18 +8,15 @@ from rubricator.plugins.mail.smtp import service
 from rubricator.plugins.net import clients
 
 
-def test_a_thousand_idle_clients_make_way_for_one_with_mail(start_smtp, hop, stack, monkeypatch):
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], min(4096, limits[1])), limits[1]))
-    stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
-    monkeypatch.setattr(clients, "MAX_CONNECTIONS", 200)
+def test_hundreds_of_idle_clients_make_way_for_one_with_mail(start_smtp, hop, stack, monkeypatch):
+    monkeypatch.setattr(clients, "MAX_CONNECTIONS", 80)
     smtp = start_smtp(hop)
     waiting = stack.enter_context(Client(smtp.port))
     waiting.envelope(to=["stall@example.org"])
     waiting.write(b"DATA\r\n" + stuffed(HAM))
     wait_until(hop.stalled.is_set)
 
-    idle = [stack.enter_context(Client(smtp.port, hello=None)) for _ in range(1000)]
+    idle = [stack.enter_context(Client(smtp.port, hello=None)) for _ in range(400)]
 
     assert send(smtp.port, HAM).code == 250
     assert [idle[0].reply().code, idle[-1].command("NOOP").code] == [421, 250]

@@ -86,7 +86,7 @@ class Cluster:
             "127.0.0.1:" in line for line in re.findall(r"(?m)^ +(?:bind|server) .*", config)
         )
         (path := self.folder / "haproxy.cfg").write_text(config)
-        with subprocess.Popen([require("haproxy"), "-db", "-n", "500", "-f", path]) as haproxy:
+        with subprocess.Popen([require("haproxy"), "-db", "-n", "200", "-f", path]) as haproxy:
             try:
                 wait_for_port(self.ports["haproxy"]["console"])
                 yield
