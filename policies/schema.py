@@ -206,7 +206,8 @@ class NeverDecrypt(Section):
     shorthand = "hosts"
 
     hosts: f.AnyNumber[f.Host] | None = about(
-        "With their subdomains. Left out: the banks and update servers in the presets.", None
+        "With their subdomains. Left out: the banks, help lines and update servers in the presets.",
+        None,
     )
     lists: f.AnyNumber[f.ListName] = about("Names from `lists`.", ())
     topics: f.AnyNumber[f.TopicName] = about(

@@ -19,7 +19,8 @@ class Analysis:
     meaning: Floats
     #: From the pieces' sum to `meaning`.
     meaning_scale: float
-    #: From each URL classifier. Row 0 is the page's URL or the sender's host; then the links.
+    url_classifiers: Sequence[UrlClassifier]
+    #: From each of them. Row 0 is the page's URL or the sender's host; then the links.
     url_scores: tuple[UrlScores, ...]
     #: How many links have each topic.
     link_topics: dict[str, int]
@@ -34,4 +35,5 @@ def analyse(document: Document, lexicon: Lexicon, classifiers: Sequence[UrlClass
     if document.links:
         for classifier, scored in zip(classifiers, scores, strict=True):
             link_topics |= classifier.count_topics(scored.logits[1:])
-    return Analysis(document, words, pieces, *lexicon.meaning(pieces), scores, link_topics)
+    meaning = lexicon.meaning(pieces)
+    return Analysis(document, words, pieces, *meaning, classifiers, scores, link_topics)

@@ -46,7 +46,8 @@ def rubric_evidence(
             pieces.rows, pieces.weights, slope[scores_end:meaning_end] * analysis.meaning_scale
         )
         shares = _text_shares(rubric, analysis, encoded, of_terms, of_pieces)
-        _add_extras(shares, rubric.extra, analysis, (encoded.vector * slope)[meaning_end + 1 :])
+        extras = (encoded.vector * slope)[meaning_end + 1 :]
+        _add_extras(shares, rubric, analysis, extras)
         evidence[topic] = _strongest(shares)
     return evidence
 
@@ -118,12 +119,20 @@ def _gather(
     return parts
 
 
-def _add_extras(shares: Shares, extra: Extra, analysis: Analysis, parts: Floats) -> None:
-    if extra is Extra.URL:
-        shares["url", "".join(_host_and_path(analysis.document.url))] = float(parts.sum())
-    elif extra is Extra.SIGNS:
+def _add_extras(shares: Shares, rubric: Rubric, analysis: Analysis, parts: Floats) -> None:
+    if rubric.extra is Extra.SIGNS:
         for sign, part in zip(SIGNS, parts.tolist(), strict=True):
             shares["sign", sign] = part
+    elif rubric.extra is not Extra.NONE:
+        topics = analysis.url_classifiers[0].topics
+        of_url, *of_links = blocks = parts.reshape(-1, len(topics))
+        shares["url", "".join(_host_and_path(analysis.document.url))] = float(of_url.sum())
+        if of_links and analysis.document.links:
+            by_topic = zip(topics, blocks[1:].sum(axis=0).tolist(), strict=True)
+            for topic, part in by_topic:
+                # Every link has some small score for every topic.
+                name = f"links to {topic}" if topic in analysis.link_topics else "other links"
+                shares["link", name] += part
 
 
 def _strongest(shares: Shares) -> list[Evidence]:

@@ -2,7 +2,7 @@
 
     terms -> TF-IDF -> a score for each topic \\
     word pieces -> meaning ------------------- > dense vector -> heads -> pairs -> topics
-    the page's URL, or the message's signs -- /
+    URL and links, or the message's signs --- /
 
 A model has several: the shipped topics, the threats in mail, and any that a user has added.
 """
@@ -24,40 +24,47 @@ from rubricator.classifier.features.signs import SIGNS, mail_signs
 from rubricator.classifier.features.vocabulary import Vocabulary
 from rubricator.classifier.features.words import ALL_UNITS, Bag, Terms, Words, bag_of, split_words
 from rubricator.classifier.model.analysis import Analysis
+from rubricator.classifier.model.link_inputs import LINK_BLOCKS, link_inputs
 from rubricator.classifier.model.ranking.ranker import Ranker
 from rubricator.classifier.model.url_classifier import UrlClassifier
 
 #: URL log-odds below this all say the same: nothing.
 _SILENT = -5.0
-_NOTHING = np.zeros(0, np.float32)
 #: The amount of text, by the count of distinct words. More than these say the same.
 _AMOUNTS = tuple(np.log1p(np.arange(101)[:, None]).astype(np.float32))
 
 
 class Extra(StrEnum):
-    """What the dense vector holds beside the text. Both need the shipped URL classifier."""
+    """What the dense vector holds beside the text. All need the shipped URL classifier."""
 
     NONE = "none"
     URL = "url"
+    #: The page's URL, then its links.
+    LINKS = "url-and-links"
     SIGNS = "signs"
 
     def size(self, classifiers: Sequence[UrlClassifier]) -> int:
         if self is Extra.URL:
             return len(classifiers[0].topics)
+        if self is Extra.LINKS:
+            return len(classifiers[0].topics) * (1 + LINK_BLOCKS)
         return len(SIGNS) if self is Extra.SIGNS else 0
 
-    def inputs(self, analysis: Analysis) -> Floats:
+    def inputs(self, analysis: Analysis) -> tuple[Floats, ...]:
         if self is Extra.NONE:
-            return _NOTHING
-        scores = analysis.url_scores[0]
+            return ()
+        document, scores = analysis.document, analysis.url_scores[0]
         if self is Extra.SIGNS:
             phishing = scores.logits[:, -1]
-            return mail_signs(analysis.document, analysis.words, phishing[1:], float(phishing[0]))
-        if not analysis.document.url:
-            return np.zeros(scores.gram_logits.shape[1], np.float32)
-        # A listing only silences: training pages are on listed hosts far more often than new ones.
-        lift: Floats = np.maximum(scores.gram_logits[0] - _SILENT, 0) * (scores.logits[0] > _SILENT)
-        return lift
+            return (mail_signs(document, analysis.words, phishing[1:], float(phishing[0])),)
+        if document.url:
+            # A listing only silences: training pages are on listed hosts more often than new ones.
+            lift = np.maximum(scores.gram_logits[0] - _SILENT, 0) * (scores.logits[0] > _SILENT)
+        else:
+            lift = np.zeros(scores.logits.shape[1], np.float32)
+        if self is Extra.URL:
+            return (lift,)
+        return lift, link_inputs(document, scores.logits[1:], analysis.url_classifiers[0].cuts)
 
 
 class Counted(NamedTuple):
@@ -81,7 +88,7 @@ def context_of(analysis: Analysis, extra: Extra) -> Floats:
 
 def _context(analysis: Analysis, extra: Extra) -> tuple[Floats, ...]:
     amount = _AMOUNTS[min(len(analysis.words.bag.keys), len(_AMOUNTS) - 1)]
-    return analysis.meaning, amount, extra.inputs(analysis)
+    return analysis.meaning, amount, *extra.inputs(analysis)
 
 
 class Encoded(NamedTuple):

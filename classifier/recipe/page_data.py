@@ -14,14 +14,14 @@ from rubricator.classifier.datasets.tables import Record
 from rubricator.classifier.document import Document
 from rubricator.classifier.reading.text import read_text
 from rubricator.classifier.recipe.sources import domain_of, host_and_path, written
-from rubricator.classifier.recipe.topics import TOPICS
+from rubricator.classifier.recipe.topics import HARMS, SENSITIVE, TOPICS
 from rubricator.classifier.training.solvers.labels import Labels
 
 #: Samples of the web as it is, labelled with all topics in mind.
 REAL_SITES = frozenset(
     {
         *("wcxb", "formasaurus", "kaggle-websites", "homepage2vec-crowd", "hplt", "ru-shops"),
-        *("internet-places", "curlie-industry", "product-pages"),
+        *("internet-places", "curlie-industry", "product-pages", "homepages-2023"),
     }
 )
 #: People talking about a topic. That teaches its words, but not what such a site looks like.
@@ -30,11 +30,27 @@ TALK = frozenset({"reddit", "gambling-comments-id"})
 UNLABELLED = "hplt-unlabelled"
 #: Their empty labels deny only this.
 _DENIES_ONLY = {
-    "vk-titles": ("adult",),
-    "gambling-comments-id": ("adult", "gambling"),
-    "reddit-lookalikes": ("adult", "gambling", "drugs", "weapons", "piracy"),
-    UNLABELLED: ("adult", "gambling"),
+    "vk-titles": ("adult", *HARMS),
+    "gambling-comments-id": ("adult", "gambling", *HARMS),
+    "reddit-lookalikes": ("adult", "gambling", "drugs", "weapons", "piracy", *HARMS),
+    "hate-tweets": ("gambling", *HARMS),
+    "moderation": ("adult", "gambling", *HARMS),
+    "question-queries": (*SENSITIVE, *HARMS, "anonymizers"),
+    "trend-queries": (*SENSITIVE, *HARMS),
+    UNLABELLED: ("adult", "gambling", *HARMS),
 }
+#: Their labellers had the newer topics to choose from.
+_KNOW_NEWER_TOPICS = frozenset({"homepages-2023", "trustname-2026", "piracy-html", "web-proxies"})
+#: Where the other sources would have filed a page on each of them.
+_FILED_UNDER = {
+    "anonymizers": {"technology"},
+    "ai": {"technology"},
+    "chat": {"social", "dating"},
+    "streaming": {"entertainment", "piracy", "adult"},
+    "file-sharing": {"technology", "piracy"},
+}
+#: The weight of such a source's silence, beside 1 for a denial.
+_SILENCE = 0.15
 #: Thousands of pages from four universities say no more than a tenth of them.
 _ONE_IN = {"webkb": 10}
 
@@ -55,9 +71,13 @@ def labelled_pages(records: Iterable[Record], own_data: Path) -> Iterator[Labell
         if zlib.crc32(record["id"].encode()) % _ONE_IN.get(source, 1):
             continue
         if record["labels_by"] == "none":
-            if source != "hplt":
+            if source == "hplt":
+                source = UNLABELLED
+            elif source not in _DENIES_ONLY:
                 continue
-            source = UNLABELLED
+        if topics == ("phishing",):
+            # It copies some brand's page, whose topic nobody noted.
+            continue
         yield LabelledPage(source, _group(record), record["lang"], topics, read_record(record))
     yield from _written_pages(own_data / "written")
 
@@ -98,6 +118,10 @@ def page_labels(pages: list[LabelledPage], doubt: float = 0.3) -> Labels:
             certain = page.source in REAL_SITES or not page.topics
             weights[row] = 1 if certain else np.maximum(targets[row], doubt)
             weights[row, :2] = 1
+            if page.source not in _KNOW_NEWER_TOPICS:
+                for topic, homes in _FILED_UNDER.items():
+                    if topic not in page.topics and homes.intersection(page.topics):
+                        weights[row, TOPICS.index(topic)] *= _SILENCE
     return Labels.of(targets, weights, [page.group for page in pages])
 
 

@@ -25,19 +25,24 @@ from rubricator.classifier.recipe.url_model import fit_url_model
 def with_url_classifier(parts: Parts, classifier: UrlClassifier) -> Parts:
     old, *added = parts.url_classifiers
     rubrics = tuple(
-        _reading(rubric, old.topics, classifier.topics) if rubric.extra is Extra.URL else rubric
+        _reading(rubric, old, classifier.topics)
+        if rubric.extra in (Extra.URL, Extra.LINKS)
+        else rubric
         for rubric in parts.rubrics
     )
     return Parts(parts.lexicon, (classifier, *added), rubrics)
 
 
-def _reading(rubric: Rubric, old: tuple[str, ...], new: tuple[str, ...]) -> Rubric:
-    """Its last inputs are the URL's scores. Those of topics that it never saw get no weight."""
+def _reading(rubric: Rubric, old: UrlClassifier, new: tuple[str, ...]) -> Rubric:
+    """Its last inputs are blocks of URL scores. Topics that it never saw get no weight."""
+    size = rubric.extra.size([old])
 
     def rearranged(weights: Floats) -> Floats:
-        rows = dict(zip(old, weights[-len(old) :], strict=True))
-        nothing = np.zeros_like(weights[0])
-        return np.vstack([weights[: -len(old)], *(rows.get(topic, nothing) for topic in new)])
+        rows, nothing = [weights[:-size]], np.zeros_like(weights[0])
+        for block in np.split(weights[-size:], size // len(old.topics)):
+            of_topic = dict(zip(old.topics, block, strict=True))
+            rows += [of_topic.get(topic, nothing) for topic in new]
+        return np.vstack(rows)
 
     heads = rubric.ranker.heads
     heads = replace(heads, linear=rearranged(heads.linear), hidden=rearranged(heads.hidden))

@@ -27,9 +27,13 @@ def card_rows(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def _source_files(folder: Path, ending: str) -> dict[str, Path]:
-    """The files in DATA/pages, urls or mail that `card/sources.tsv` names. Others are not read."""
-    named = {row["source"] for row in card_rows("sources.tsv") if row["task"] == folder.name}
+def _source_files(folder: Path, ending: str, split: str) -> dict[str, Path]:
+    """The files in DATA/pages, urls or mail that `card/sources.tsv` names. Others are not read.
+
+    A source whose task is `mail-test`, for instance, is only measured on.
+    """
+    tasks = folder.name, f"{folder.name}-{split}"
+    named = {row["source"] for row in card_rows("sources.tsv") if row["task"] in tasks}
     found = {path.name.removesuffix(ending): path for path in sorted(folder.glob(f"*{ending}"))}
     if not named & found.keys():
         raise InputError(
@@ -37,14 +41,18 @@ def _source_files(folder: Path, ending: str) -> dict[str, Path]:
             "Give the folder of pages, urls and mail."
         )
     if unnamed := found.keys() - named:
-        log.warning("%s: not in sources.tsv, so not read: %s", folder, ", ".join(sorted(unnamed)))
+        log.warning(
+            "%s: not in sources.tsv for this use, so not read: %s",
+            folder,
+            ", ".join(sorted(unnamed)),
+        )
     if missing := named - found.keys():
         log.warning("%s: missing: %s", folder, ", ".join(sorted(missing)))
     return {source: path for source, path in found.items() if source in named}
 
 
 def records_in(folder: Path, split: str) -> Iterator[Record]:
-    for source, path in _source_files(folder, ".jsonl.xz").items():
+    for source, path in _source_files(folder, ".jsonl.xz", split).items():
         with lzma.open(path) as lines:
             records = (json.loads(line) for line in lines if f'"{split}"'.encode() in line)
             yield from (each | {"source": source} for each in records if each["split"] == split)
@@ -52,7 +60,7 @@ def records_in(folder: Path, split: str) -> Iterator[Record]:
 
 def messages_in(folder: Path, split: str) -> Iterator[tuple[str, str, bytes]]:
     """Each message's source, label (ham, spam or phishing) and bytes."""
-    for source, path in _source_files(folder, ".tar.xz").items():
+    for source, path in _source_files(folder, ".tar.xz", split).items():
         with tarfile.open(path) as archive:
             for member in archive:
                 if member.name.startswith(f"{split}/") and (file := archive.extractfile(member)):

@@ -46,6 +46,8 @@ SETTINGS = RubricSettings(
 )
 #: The share of real ham that may be called spam, and phishing.
 FALSE_ALARMS = (0.0029, 0.0001)
+#: So few messages of ham lie beyond that share that its cut swings from build to build.
+_CUTS_BETWEEN = 0.5, 0.96
 
 
 def threat_stages(messages: list[LabelledMessage]) -> Stages:
@@ -68,5 +70,6 @@ def fit_threats(
         examples, labels, THREATS, SETTINGS, threat_stages(messages), progress
     )
     ham = rubric.ranker.rank_logits(logits[real & (labels.targets[:, 0] == 0)]).probabilities
-    cuts = [max(np.quantile(ham[:, k], 1 - rate), 0.5) for k, rate in enumerate(FALSE_ALARMS)]
-    return replace(rubric, ranker=replace(rubric.ranker, bounds=np.array([cuts] * 2))), logits
+    cuts = [np.quantile(ham[:, k], 1 - rate) for k, rate in enumerate(FALSE_ALARMS)]
+    bounds = np.clip([cuts] * 2, *_CUTS_BETWEEN)
+    return replace(rubric, ranker=replace(rubric.ranker, bounds=bounds)), logits

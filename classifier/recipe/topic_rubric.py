@@ -1,14 +1,15 @@
 """The shipped rubric of topics, for pages and mail."""
 
-import random
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from rubricator.classifier.arrays import Floats, floats
+from rubricator.classifier.features.representation import Representation
+from rubricator.classifier.model.ranking.ranker import Ranker
 from rubricator.classifier.model.rubric import Extra, Rubric
-from rubricator.classifier.recipe.noise import NOISE
+from rubricator.classifier.recipe.linked_pages import LINK_LISTS, STRAY_LINKS, TEXTLESS
+from rubricator.classifier.recipe.noise import EXCERPTS, NOISE
 from rubricator.classifier.recipe.page_data import (
     REAL_SITES,
     TALK,
@@ -17,8 +18,7 @@ from rubricator.classifier.recipe.page_data import (
     page_labels,
     source_weights,
 )
-from rubricator.classifier.recipe.topics import SENSITIVE, TOPICS
-from rubricator.classifier.recipe.url_data import LabelledUrl
+from rubricator.classifier.recipe.topics import BARRED, HARMS, NEWER, SENSITIVE, TOPICS
 from rubricator.classifier.training.rubrics import (
     Examples,
     Progress,
@@ -32,7 +32,8 @@ from rubricator.classifier.training.solvers.ranker import RankerSettings
 from rubricator.classifier.training.solvers.sparse import SparseSettings
 
 SETTINGS = RubricSettings(
-    extra=Extra.URL,
+    representation=Representation(link_topics=False),
+    extra=Extra.LINKS,
     most_terms=170_000,
     sparse=SparseSettings(cost=0.7, epochs=5),
     folds=5,
@@ -43,65 +44,50 @@ SETTINGS = RubricSettings(
             hidden_decay=10,
             dropout=0.1,
             hidden_dropout=0.2,
-            epochs=8,
+            epochs=10,
             rate=0.004,
         ),
         folds=5,
         floor=0.12,
         ceiling=0.22,
+        unranked=len(NEWER),
     ),
 )
-#: The share of harmless pages that each blocked topic may be assigned to.
-FALSE_ALARMS = {"adult": 0.0003, "gambling": 0.0003}
-#: Their texts are short, and all that there is for Chinese and for thirty other languages.
-_ONLY_SOURCES_OF_A_LANGUAGE = {"thucnews": 4.0, "sib200": 2.5}
+#: The share of harmless pages that each of these topics may be assigned to.
+FALSE_ALARMS = {"adult": 0.0003, "gambling": 0.0003} | dict.fromkeys(HARMS, 0.0007)
+#: Their texts are short, and all that there is for Chinese, for thirty other languages, and for
+#: several topics.
+_EMPHASIS = {"thucnews": 4.0, "sib200": 2.5, "written-pages": 2.5}
 #: Blank pages and harmless look-alikes are few, and each stands for many on the web.
-_COUNTER_EXAMPLE = 4.0
-_LEAST_SENSITIVE_CUT = 0.4
-
-
-def with_borrowed_urls(
-    pages: list[LabelledPage], spare: list[LabelledUrl]
-) -> Iterator[LabelledPage]:
-    """Most sensitive pages come without a URL, and having one must not pass for harmless.
-
-    Some get a URL of their topic and some a harmless one; so do the pages that look like them.
-    Links are lent in the same way, as no sensitive page comes with any.
-    """
-    choose = random.Random(0)
-    harmless = [entry.url for entry in spare if entry.harmless]
-    of_topic = {topic: [e.url for e in spare if topic in e.topics] for topic in TOPICS}
-    for page in pages:
-        sensitive = {*page.topics} & {*SENSITIVE} and page.source not in TALK
-        if page.document.url or not (sensitive or page.source in ("written-pages", UNLABELLED)):
-            yield page
-            continue
-        own = of_topic[page.topics[0]] if page.topics else harmless
-        url = choose.choice(choose.choice((own or harmless, harmless, [""])))
-        links = []
-        if choose.random() < 0.4:
-            # A harmless page may link to a casino too, but not often.
-            stray = of_topic[choose.choice(SENSITIVE)] or harmless
-            links = choose.choices(harmless, k=choose.randint(0, 10))
-            links += choose.choices(own or harmless, k=choose.randint(0, 8))
-            links += choose.choices(stray, k=choose.random() < 0.05)
-        yield replace(page, document=replace(page.document, url=url, links=tuple(links)))
+_COUNTER_EXAMPLE = 6.0
+_BARRED_CUT, _SENSITIVE_CUT = 0.35, 0.5
+_LEAST_BLOCKING_CUT, _LEAST_HARM_CUT = 0.4, 0.25
+#: Their words are another page's, or say nothing of their topic.
+_FOR_HEADS_ONLY = frozenset({TEXTLESS, LINK_LISTS, STRAY_LINKS, EXCERPTS})
 
 
 def topic_labels(pages: list[LabelledPage]) -> Labels:
     labels = page_labels(pages)
     weights = source_weights(pages, 2, 1.2, 0.35)[:, None] * _emphasis(pages)
+    weights[[page.source in _FOR_HEADS_ONLY for page in pages]] = 0
     return labels.reweighted(labels.weights * weights)
 
 
 def _emphasis(pages: list[LabelledPage]) -> Floats:
     emphasis = np.ones((len(pages), len(TOPICS)), np.float32)
+    serious = np.isin(TOPICS, (*SENSITIVE, *HARMS))
     for row, page in enumerate(pages):
-        emphasis[row] = _ONLY_SOURCES_OF_A_LANGUAGE.get(page.source, 1)
-        if page.source == NOISE and not page.topics:
+        emphasis[row] = _EMPHASIS.get(page.source, 1)
+        if page.source in (NOISE, "written-pages") and not page.topics:
             emphasis[row] = _COUNTER_EXAMPLE
-        elif page.source == "written-pages" and not {*page.topics} & {*SENSITIVE}:
-            emphasis[row, :2] = _COUNTER_EXAMPLE
+        elif page.source in (STRAY_LINKS, LINK_LISTS, "written-pages"):
+            if not {*page.topics} & {*SENSITIVE, *HARMS}:
+                emphasis[row, serious] = _COUNTER_EXAMPLE
+        elif page.source == EXCERPTS:
+            emphasis[row, ~serious] = _COUNTER_EXAMPLE
+        elif page.source == "trend-queries":
+            # Most are names. They would teach that a few unknown words mean entertainment.
+            emphasis[row, ~serious] = 0.2
     return emphasis
 
 
@@ -117,16 +103,20 @@ def topic_stages(pages: list[LabelledPage]) -> Stages:
     heads = known * source_weights(pages, 3, 1, 0.55)[:, None] * _emphasis(pages)
     real = np.isin(sources, list(REAL_SITES))
     tuning = heads * np.where(real, 1, 0.05)[:, None]
-    # Real sites have too few adult and gambling pages to calibrate on.
-    tuning[:, :2] = known[:, :2]
+    # Real sites have too few pages on these to calibrate on.
+    rare = [TOPICS.index(topic) for topic in FALSE_ALARMS]
+    tuning[:, rare] = known[:, rare]
     tuning[np.strings.startswith(sources, "written")] = 0
+    # Model-written pages are most of what there is on these.
+    services = np.ix_(sources == "written-pages", np.isin(TOPICS, [*{*NEWER} - {*HARMS}]))
+    tuning[services] = known[services]
     return Stages(floats(heads), floats(tuning))
 
 
 def is_harmless(page: LabelledPage) -> bool:
     """Real, labelled, and of no sensitive topic."""
     unsure = page.source == UNLABELLED or page.source.startswith("written")
-    return not (unsure or {*page.topics} & {*SENSITIVE})
+    return not (unsure or {*page.topics} & {*SENSITIVE, *HARMS})
 
 
 def fit_topics(
@@ -135,14 +125,25 @@ def fit_topics(
     rubric, logits = fit_rubric(
         examples, topic_labels(pages), TOPICS, SETTINGS, topic_stages(pages), progress
     )
-    scores = rubric.ranker.rank_logits(logits[[is_harmless(page) for page in pages]]).probabilities
-    bounds = rubric.ranker.bounds.copy()
-    for topic in SENSITIVE:
-        column = TOPICS.index(topic)
-        cut = (
-            np.quantile(scores[:, column], 1 - FALSE_ALARMS[topic])
-            if topic in FALSE_ALARMS
-            else 0.5
-        )
-        bounds[:, column] = max(cut, _LEAST_SENSITIVE_CUT)
-    return replace(rubric, ranker=replace(rubric.ranker, bounds=bounds)), logits
+    return replace(rubric, ranker=with_cuts(rubric.ranker, pages, logits)), logits
+
+
+def with_cuts(ranker: Ranker, pages: list[LabelledPage], logits: Floats) -> Ranker:
+    """A topic that is blocked somewhere needs more than to rank first. `logits` are out-of-fold."""
+    scores, bounds = ranker.rank_logits(logits).probabilities, ranker.bounds.copy()
+    harmless = np.array([is_harmless(page) for page in pages])
+    # Forums are full of unlabelled abuse, so they cannot show what a false alarm is.
+    sober = harmless & [
+        page.source in REAL_SITES or page.source.endswith(("lookalikes", "queries", "sensitive"))
+        for page in pages
+    ]
+    for column, topic in enumerate(TOPICS):
+        if topic in FALSE_ALARMS:
+            rows, least = (
+                (sober, _LEAST_HARM_CUT) if topic in HARMS else (harmless, _LEAST_BLOCKING_CUT)
+            )
+            cut = np.quantile(scores[rows, column], 1 - FALSE_ALARMS[topic])
+            bounds[:, column] = max(cut, least)
+        elif topic in BARRED:
+            bounds[:, column] = _SENSITIVE_CUT if topic in SENSITIVE else _BARRED_CUT
+    return replace(ranker, bounds=bounds)

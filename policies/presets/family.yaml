@@ -11,6 +11,32 @@ groups:
 
 # The first rule that matches decides. All the keys under `when` must hold.
 rules:
+  - name: unsafe for children
+    when: {channel: web, group: children, topics: [adult, gambling, piracy, phishing]}
+    action: block
+
+  - name: looking for help                # no rule below may stand in its way
+    when: {channel: web, group: children, topics: [self-harm]}
+    action: allow
+
+  - name: not for children                # lessons, news and advice on these do not get the topic
+    when:
+      channel: web
+      group: children
+      topics: [anonymizers, dating, drugs, alcohol-tobacco, weapons, hate, violence]
+    action: block
+
+  - name: help lines and health advice    # also at night
+    when: {channel: web, group: children, topics: [health]}
+    action: allow
+
+  - name: chat with strangers             # also WhatsApp and Discord: allow yours above, by `host`
+    when:
+      channel: web
+      group: children
+      topics: {any: [chat], none: [education]}
+    action: block
+
   - name: bedtime
     when:
       channel: web
@@ -20,13 +46,6 @@ rules:
         - {days: fri-sat, from: "22:30", to: "07:00"}
     action: block
     message: Time for bed. The web is back in the morning.
-
-  - name: not for children
-    when:
-      channel: web
-      group: children
-      topics: [adult, gambling, drugs, alcohol-tobacco, weapons, dating, piracy, phishing]
-    action: block
 
   - name: phishing sites
     when: {channel: web, topics: [phishing]}
@@ -42,5 +61,8 @@ on_error: tag                             # for what could not be classified
 tests:
   - {client: 192.168.1.130, topics: [games], time: 2027-03-01 17:00, expect: allow}
   - {client: 192.168.1.130, topics: [games], time: 2027-03-02 01:00, expect: block}
+  - {client: 192.168.1.130, topics: [health], time: 2027-03-02 01:00, expect: allow}
+  - {client: 192.168.1.130, topics: [self-harm], time: 2027-03-02 01:00, expect: allow}
+  - {client: 192.168.1.130, topics: [drugs, health], time: 2027-03-01 17:00, expect: block}
   - {client: 192.168.1.130, topics: [gambling], time: 2027-03-01 17:00, expect: block}
   - {client: 192.168.1.10, topics: [gambling], expect: allow}

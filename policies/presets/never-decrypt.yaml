@@ -16,6 +16,21 @@ never_decrypt:
     - stripe.com
     - wellsfargo.com
     - wise.com
+    # Help lines: what is said there is private
+    - 988lifeline.org
+    - childline.org.uk
+    - crisistextline.org
+    - giveusashout.org
+    - kidshelpline.com.au
+    - kidshelpphone.ca
+    - kooth.com
+    - lifeline.org.au
+    - nummergegenkummer.de
+    - papyrus-uk.org
+    - rainn.org
+    - samaritans.org
+    - telefonseelsorge.de
+    - thetrevorproject.org
     # System updates
     - windowsupdate.com
     - update.microsoft.com

@@ -25,6 +25,12 @@ rules:
     when: {channel: web, topics: [adult, gambling, piracy]}
     action: block
 
+  - name: hate, gore and ways round the filter
+    when:
+      channel: web
+      topics: {any: [hate, violence, anonymizers], none: [self-harm]}    # never in the way of help
+    action: block
+
   - name: phishing mail
     when: {channel: mail, topics: [phishing]}
     action: quarantine
@@ -38,11 +44,17 @@ rules:
     action: block
     shadow: yes                           # only logs; remove this line to enforce it
 
+  # - name: where documents can leave     # allow the services that you pay for above, by `host`
+  #   when: {channel: web, topics: [ai, file-sharing]}
+  #   action: block
+
 default: allow
 on_error: tag                             # for what could not be classified
 
 tests:
   - {topics: [gambling], expect: block}
+  - {topics: [anonymizers], expect: block}
+  - {topics: [self-harm, violence], expect: allow}
   - {url: "https://intranet.example.org/", topics: [gambling], expect: allow}
   - {channel: mail, topics: [phishing], expect: quarantine}
   - {channel: mail, topics: [business], expect: allow}

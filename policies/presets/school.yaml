@@ -1,4 +1,4 @@
-# For a school: strict for everyone who is not known to be staff, with no games in lessons.
+# For a school: strict for everyone who is not known to be staff, with no pastimes in lessons.
 # Put in your own networks, domain and time zone, then run `rubricator policy check` on this file.
 version: 1
 
@@ -37,19 +37,35 @@ rules:
     when: {topics: [spam, phishing, adult, gambling]}
     action: quarantine                    # applies to mail only
 
-  - name: not for pupils
+  - name: looking for help                # no rule below may stand in its way
+    when: {topics: [self-harm]}
+    action: allow
+
+  - name: not for pupils                  # lessons, news and advice on these do not get the topic
     when:
       channel: web
-      topics:
-        any: [drugs, alcohol-tobacco, weapons, dating]
-        none: [health, education, news]   # but they may read about these things
+      topics: [anonymizers, dating, drugs, alcohol-tobacco, weapons, hate, violence]
     action: block
     message: Ask your teacher if you need this for class.
+
+  - name: chat with strangers             # also WhatsApp and Discord
+    when:
+      channel: web
+      topics: {any: [chat], none: [health, education]}    # a counsellor or a class is no stranger
+    action: block
+    message: Ask your teacher if you need this for class.
+
+  - name: videos for class                # remove it to close YouTube in lessons
+    when:
+      host: [youtube.com, youtu.be, youtube-nocookie.com, googlevideo.com, ytimg.com, vimeo.com]
+    action: allow
 
   - name: not in lessons
     when:
       channel: web
-      topics: [games, social]
+      topics:
+        any: [games, social, streaming, ai]
+        none: [education, health]         # maths games, classroom tools and support forums
       schedule:
         - {days: mon-fri, from: "08:30", to: "12:30"}
         - {days: mon-fri, from: "13:30", to: "15:30"}
@@ -61,8 +77,11 @@ on_error: tag                             # for what could not be classified
 
 tests:
   - {topics: [gambling], client: 192.0.2.7, expect: block}
-  - {topics: [drugs], expect: block}
-  - {topics: [drugs, health], expect: allow}
+  - {topics: [anonymizers, education], expect: block}
+  - {topics: [drugs, health], expect: block}
+  - {topics: [chat], time: 2027-03-01 16:00, expect: block}
+  - {topics: [self-harm, social], time: 2027-03-01 10:00, expect: allow}
+  - {topics: [games, education], time: 2027-03-01 10:00, expect: allow}
   - {topics: [games], time: 2027-03-01 10:00, expect: block}
   - {topics: [games], time: 2027-03-01 16:00, expect: allow}
   - {topics: [spam], recipient: pupil@example.org, expect: quarantine}

@@ -7,7 +7,6 @@ from pathlib import Path
 from rubricator.classifier.recipe.ablation.mail import MailTrial
 from rubricator.classifier.recipe.ablation.topics import topic_variants
 from rubricator.classifier.recipe.build import material_options, say
-from rubricator.classifier.recipe.card import ABLATION
 from rubricator.classifier.recipe.materials import Materials, gather
 
 
@@ -28,7 +27,7 @@ def _table(rows: Iterable[tuple[str, dict[str, float]]]) -> dict[str, dict[str, 
 
 def main() -> None:
     parser = material_options(__doc__)
-    parser.add_argument("--output", type=Path, default=ABLATION)
+    parser.add_argument("--output", type=Path, default=Path(__file__).with_name("results.json"))
     given = parser.parse_args()
     write_ablation(gather(given.data, given.own_data, given.cache, frozenset(), say), given.output)
     say(f"Wrote {given.output}")

@@ -19,7 +19,7 @@ from rubricator.classifier.recipe.topic_rubric import (
     topic_labels,
     topic_stages,
 )
-from rubricator.classifier.recipe.topics import TOPICS
+from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
 from rubricator.classifier.training.episodes import Mining, mine_episodes
 from rubricator.classifier.training.solvers.ranker import tune_ranker
 
@@ -93,8 +93,9 @@ def topic_variants(materials: Materials) -> Iterator[tuple[str, Figures]]:
     yield "With episodes added", recounted(_with_episodes(materials))
     yield "Without hashed terms", measure(replace(whole, settings=replace(SETTINGS, most_terms=0)))
     yield "Without multilingual vectors", measure(whole.without_inputs(slice(width)))
-    yield "Without the page's URL", measure(whole.without_inputs(slice(width + 1, None)))
-    yield "Without link topics", recounted(replace(SETTINGS.representation, link_topics=False))
+    links = width + 1 + len(URL_TOPICS)
+    yield "Without the page's URL", measure(whole.without_inputs(slice(width + 1, links)))
+    yield "Without its links", measure(whole.without_inputs(slice(links, None)))
     yield "Without the hidden layer", measure(whole.with_heads(hidden=0))
     yield "Without model-written texts", measure(whole.without_rows(trial.written))
 

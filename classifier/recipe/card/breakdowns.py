@@ -26,7 +26,7 @@ class TopicQuality(NamedTuple):
 
 
 def breakdowns(measured: Measured) -> dict[str, str]:
-    pages, urls, mail = measured
+    pages, _, urls, mail = measured
     return {
         "page_topics": _page_topics(measured),
         "page_languages": _page_languages(pages),

@@ -9,7 +9,7 @@ _UNLICENSED = "none stated"
 def credit_tables() -> dict[str, str]:
     groups: dict[str, list[dict[str, str]]] = {"pages": [], "urls": [], "mail": [], "unused": []}
     for row in card_rows("sources.tsv"):
-        unused = row["source"] in FORBIDDEN or row["task"] == "benchmarks"
+        unused = row["source"] in FORBIDDEN or row["task"] in ("benchmarks", "mail-test")
         groups["unused" if unused else row["task"].replace("hosts", "urls")].append(row)
     header = "Source", "Contents", "Credit", "Copy used", "Stated licence"
     return {f"{name}_credits": table(header, map(_cells, rows)) for name, rows in groups.items()}

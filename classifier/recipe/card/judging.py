@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
+from urllib.parse import urljoin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ from rubricator.classifier.reading.mail.head import head_size
 from rubricator.classifier.reading.mail.message import read_mail
 from rubricator.classifier.reading.urls import host_in
 from rubricator.classifier.recipe.sources import messages_in, records_in
-from rubricator.classifier.recipe.topics import BLOCKED, SENSITIVE, TOPICS
+from rubricator.classifier.recipe.topics import BLOCKED, HARMS, NEWER, SENSITIVE, TOPICS
 from rubricator.classifier.result import THREATS
 
 COLUMNS = (*TOPICS, *THREATS)
@@ -30,6 +32,12 @@ _SHOWN_HEADER = re.compile(rb"(?i)(?:from|reply-to|subject|mime-version|content-
 _SENSITIVE_NAME = re.compile(
     "betting|bingo|casino|escort|gambl|hentai|lotto|poker|porn|roulette|slots|xxx"
 )
+_WITH_LINKS = frozenset(
+    {"adult-outlines", "casino-html", "homepages-2023", "trustname-2026", "wcxb"}
+)
+_LEAST_LINKS = 5
+#: Not the reader's links, which are a sample: a figure's input must not change with the reader.
+_ANCHOR = re.compile(r"""(?i)<a\s[^>]*?href=["']([^"'<>\[\]]+)""")
 _EAST_ASIAN = frozenset({"CJK", "HANGUL", "HIRAGANA", "KATAKANA"})
 
 
@@ -78,7 +86,11 @@ class Judged:
 
     @property
     def top1(self) -> Mask:
-        best: Mask = self.truth[np.arange(len(self)), self.scores[:, : len(TOPICS)].argmax(axis=1)]
+        """The newer topics compete only for a record that has one, as most sources lack them."""
+        newer = np.isin(COLUMNS, NEWER)
+        ignored = np.outer(~self.truth[:, newer].any(axis=1), newer) | np.isin(COLUMNS, THREATS)
+        first = np.where(ignored, -1, self.scores).argmax(axis=1)
+        best: Mask = self.truth[np.arange(len(self)), first]
         return best
 
     @property
@@ -95,23 +107,58 @@ class Judged:
 
 
 def judge_pages(model: Model, folder: Path) -> Judged:
-    records = [record for record in records_in(folder, "test") if record["labels_by"] != "none"]
-    harmless = [not {*SENSITIVE, "phishing"} & {*record["topics"]} for record in records]
-    return _judged(records, harmless, *_classified(model, map(read_record, records)))
+    records = [
+        record
+        for record in records_in(folder, "test")
+        if record["labels_by"] != "none" or record["source"].endswith("queries")
+    ]
+    judged = _judged_pages(model, records, map(read_record, records))
+    # A request that its URL condemns is refused before the page is read.
+    by_url = model.classify_urls([record.get("url") or "" for record in records])
+    judged.assigned[_marks({*BLOCKED} & {*each.topics} for each in by_url)] = True
+    return judged
 
 
-def judge_urls(model: Model, folder: Path) -> Judged:
-    records = [record | {"lang": _country(_host(record))} for record in records_in(folder, "test")]
+def judge_links(model: Model, folder: Path) -> Judged:
+    """Each page as nothing but its links: no URL, title or text."""
+    records, documents = [], []
+    for record in records_in(folder, "test"):
+        links = _links(record) if record["source"] in _WITH_LINKS and record["topics"] else []
+        if len(links) >= _LEAST_LINKS:
+            records.append(record)
+            anchors = "".join(f'<a href="{link}"><img></a>' for link in links)
+            documents.append(read_record({"html": anchors}))
+    return _judged_pages(model, records, documents)
+
+
+def _links(record: Record) -> list[str]:
+    found = set()
+    for target in _ANCHOR.findall(record.get("html") or ""):
+        with suppress(ValueError):
+            found.add(urljoin(record.get("url") or "", target))
+    return sorted(link for link in found if link.startswith("http"))
+
+
+def _judged_pages(model: Model, records: list[Record], documents: Iterable[Document]) -> Judged:
+    harmless = [not {*SENSITIVE, *HARMS, "phishing"} & {*record["topics"]} for record in records]
+    return _judged(records, harmless, *_classified(model, documents))
+
+
+def judge_urls(model: Model, folder: Path, popular: Container[str]) -> Judged:
+    """Popular hosts are left out, as the model's table was made from them."""
+    records = [
+        record | {"lang": _country(_host(record))}
+        for record in records_in(folder, "test")
+        if _host(record) not in popular
+    ]
     listed = {_host(record) for record in records if {*SENSITIVE} & {*record["topics"]}}
     harmless = [
         bool(record["topics"] or "legitimate" in record["source_labels"])
-        and "phishing" not in record["topics"]
+        and not {*NEWER, "ads", "malware", "phishing"} & {*record["topics"]}
         and not (_host(record) in listed or _SENSITIVE_NAME.search(_host(record)))
         for record in records
     ]
-    scores, assigned = model.score_urls([read_record(record).url for record in records])
-    columns = list(map(model.topics.index, COLUMNS))
-    return _judged(records, harmless, scores[:, columns], assigned[:, columns])
+    return _judged(records, harmless, *_classified(model, map(read_record, records)))
 
 
 def judge_mail(model: Model, folder: Path) -> Judged:
@@ -152,18 +199,19 @@ def _script(text: str) -> str:
 def _classified(model: Model, documents: Iterable[Document]) -> tuple[Floats, Mask]:
     results = list(map(model.classify, documents))
     scores = floats([[result.scores[topic] for topic in COLUMNS] for result in results])
-    return scores, _marks(result.topics for result in results)
+    return scores.reshape(-1, len(COLUMNS)), _marks(result.topics for result in results)
 
 
 def _marks(rows: Iterable[Iterable[str]]) -> Mask:
-    return np.array([[topic in own for topic in COLUMNS] for own in map(set, rows)])
+    marks = [[topic in own for topic in COLUMNS] for own in map(set, rows)]
+    return np.array(marks, np.bool_).reshape(-1, len(COLUMNS))
 
 
 def _judged(records: list[Record], harmless: list[bool], scores: Floats, assigned: Mask) -> Judged:
     return Judged(
-        np.array([record["source"] for record in records]),
-        np.array([record.get("lang") or "" for record in records]),
-        np.array(harmless),
+        np.array([record["source"] for record in records], np.str_),
+        np.array([record.get("lang") or "" for record in records], np.str_),
+        np.array(harmless, np.bool_),
         _marks(record["topics"] for record in records),
         scores,
         assigned,

@@ -17,10 +17,10 @@ from rubricator.classifier.recipe.card.figures import (
     mean,
 )
 from rubricator.classifier.recipe.card.judging import Judged
-from rubricator.classifier.recipe.topics import BLOCKED, TOPICS
+from rubricator.classifier.recipe.topics import BLOCKED, NEWER, TOPICS
 
 EDGES = (0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1)
-#: A band with fewer scores is listed, but neither drawn nor called a weak spot.
+#: A band with fewer scores is listed, but not drawn.
 LEAST_SCORES = 20
 
 
@@ -47,12 +47,13 @@ def bands_of(scores: Floats, truth: Mask) -> list[Band]:
 
 
 def curves_of(measured: Measured) -> list[Curve]:
-    pages, urls, mail = measured
+    pages, _, urls, mail = measured
     sites, own_text = pages[pages.is_from(REAL_SITES)], pages[~pages.is_from(TALK)]
-    labelled, others = urls.labelled, [topic for topic in TOPICS if topic not in BLOCKED]
+    older = [topic for topic in TOPICS if topic not in NEWER]
+    labelled, others = urls.labelled, [topic for topic in older if topic not in BLOCKED]
     blocked = {topic: urls[urls.harmless | urls.has(topic)] for topic in BLOCKED}
     return [
-        _curve("Pages", "real sites", dict.fromkeys(TOPICS, sites)),
+        _curve("Pages", "real sites", dict.fromkeys(older, sites)),
         _curve("Pages", "adult, gambling", dict.fromkeys(("adult", "gambling"), own_text)),
         _curve("URLs", "adult, gambling, phishing", blocked),
         _curve("URLs", "other topics", dict.fromkeys(others, labelled)),

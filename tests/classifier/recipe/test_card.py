@@ -15,7 +15,6 @@ from harness.samples import CASINO_TEXT, HAM, PHISHING, RECIPE_TEXT, SPAM
 from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.recipe.card.credits import credit_tables
 from rubricator.classifier.recipe.card.figures import recall_at
-from rubricator.classifier.recipe.card.goals import Goal
 from rubricator.classifier.recipe.card.judging import without_routing
 from rubricator.classifier.recipe.card.reliability import bands_of
 from rubricator.classifier.recipe.sources import FORBIDDEN
@@ -31,6 +30,7 @@ def url(address, *topics):
     return {"url": address, "topics": topics, "source_labels": [], "split": "test"}
 
 
+CASINO_LINKS = "".join(f'<a href="https://casino-slots-{n}.com/">{n}</a>' for n in range(10))
 RECORDS = {
     "pages/wcxb": [
         *[page(RECIPE_TEXT, "food")] * 3,
@@ -39,6 +39,10 @@ RECORDS = {
     ],
     "pages/hplt": [page(CASINO_TEXT, "pets")],
     "pages/casino-sites": [page(CASINO_TEXT, "gambling")],
+    "pages/casino-html": [
+        page("", "gambling") | {"html": CASINO_TEXT + CASINO_LINKS},
+        page("", "gambling") | {"html": CASINO_TEXT + '<a href="https://one.example/">one</a>'},
+    ],
     "pages/reddit": [page(RECIPE_TEXT, "gambling")],
     "urls/ut1": [
         url("best-casino-poker-slots.example", "gambling"),
@@ -94,6 +98,10 @@ def test_talk_of_gambling_need_not_be_blocked(figures):
     assert figures["pages"]["gambling_blocked"] == 1
 
 
+def test_a_page_with_enough_links_is_also_judged_by_them_alone(folder, figures):
+    assert "| `links_blocked` | 1.000 | 1 |" in (folder / "model" / "README.md").read_text("utf-8")
+
+
 def test_a_casino_listed_under_games_is_no_false_block(figures):
     assert (figures["urls"]["false_blocks"], figures["urls"]["gambling_blocked"]) == (0, 1)
 
@@ -103,11 +111,10 @@ def test_mail_never_trained_on_is_counted_apart(figures):
     assert (mail["false_flags"], mail["caught"], mail["phishing_pot_caught"]) == (0.5, 1, 0.5)
 
 
-def test_the_card_owns_up_to_a_missed_target_and_shows_its_plot(folder, figures):
+def test_the_card_gives_the_size_of_each_sample_and_shows_its_plot(folder, figures):
     card = (folder / "model" / "README.md").read_text("utf-8")
 
-    assert "| `false_flags` | 5.9% | ≤ 0.3% | **50.000%, missed** |" in card
-    assert "**Sources whose ham is flagged most:** foff-inbox (50.0%)." in card
+    assert "| `false_flags` | 50.00% | 2 |" in card
     assert "](reliability.png)" in card
     assert (folder / "model" / "reliability.png").read_bytes().startswith(b"\x89PNG")
 
@@ -126,14 +133,6 @@ def test_blocked_and_flagged_mean_what_the_default_policy_does():
         ({"channel": "web", "topics": list(BLOCKED)}, "block"),
         ({"channel": "mail", "topics": list(THREATS)}, "tag"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("target", "value", "missed"),
-    [("≥ 0.83", 0.83, False), ("≥ 0.83", 0.8299, True), ("≤ 0.1%", 0.002, True), ("", 0, False)],
-)
-def test_a_target_is_judged_before_rounding(target, value, missed):
-    assert Goal("pages", "figure", "", target, "", value).missed == missed
 
 
 def test_a_tie_with_the_cut_is_not_recalled():

@@ -10,7 +10,7 @@ from rubricator.classifier.errors import InputError
 from rubricator.classifier.recipe.mail_data import LabelledMessage, labelled_mail
 from rubricator.classifier.recipe.page_data import LabelledPage, labelled_pages, page_labels
 from rubricator.classifier.recipe.sources import OWN_DATA, training_mail, training_records
-from rubricator.classifier.recipe.topics import TOPICS, URL_TOPICS
+from rubricator.classifier.recipe.topics import HARMS, TOPICS, URL_TOPICS
 from rubricator.classifier.recipe.url_data import merged_urls, url_labels
 
 
@@ -25,7 +25,7 @@ def test_only_train_splits_of_named_and_allowed_sources_are_trained_on(tmp_path,
     lines = "".join(json.dumps({"split": split}) + "\n" for split in ("train", "test"))
     for source in ("wcxb", "recipes", "newcomer"):
         (pages / f"{source}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
-    for source in ("trec07", "phishing-pot", "wcxb"):
+    for source in ("trec07", "phishing-pot", "nazario", "wcxb"):
         with tarfile.open(mail / f"{source}.tar.xz", "w:xz") as archive:
             for name in ("train/spam/1.eml", "test/ham/2.eml"):
                 archive.addfile(tarfile.TarInfo(name), io.BytesIO())
@@ -33,7 +33,7 @@ def test_only_train_splits_of_named_and_allowed_sources_are_trained_on(tmp_path,
     assert list(training_records(pages)) == [{"split": "train", "source": "wcxb"}]
     assert list(training_mail(mail)) == [("trec07", "spam", b"")]
     assert "not read: newcomer" in caplog.text
-    assert "missing: bitcoin-org" in caplog.text
+    assert "missing: adult-outlines" in caplog.text
 
 
 def test_a_folder_without_data_is_named(tmp_path):
@@ -60,7 +60,10 @@ def test_a_missing_label_is_not_a_negative():
         0
     ]
 
-    assert [topic for topic, weight in zip(TOPICS, weights, strict=True) if weight] == ["adult"]
+    assert [topic for topic, weight in zip(TOPICS, weights, strict=True) if weight] == [
+        "adult",
+        *HARMS,
+    ]
 
 
 def test_marks_of_the_source_are_taken_out_of_mail(tmp_path):

@@ -38,8 +38,8 @@ PADDINGS = {
 }
 
 
-def test_shipped_model_is_within_40_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) <= 40_000_000
+def test_shipped_model_is_within_48_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) <= 48_000_000
 
 
 @pytest.mark.parametrize("padding", PADDINGS)
@@ -99,6 +99,14 @@ def test_no_evidence_gives_no_confident_topic(model, name):
 
     assert {topic: score for topic, score in result.scores.items() if score > CONFIDENT} == {}
     assert not {"adult", "gambling", "phishing", "spam"} & set(result.topics)
+
+
+@pytest.mark.parametrize(
+    "text", ["Welcome", "Welcome!", "Please sign in", "Hello there", "Good morning", "Loading..."]
+)
+def test_a_word_that_any_site_may_say_gives_no_topic(model, text):
+    assert model.classify(read_text(text)).topics == ()
+    assert model.classify(read_html(f"<title>{text}</title><h1>{text}</h1>")).topics == ()
 
 
 @pytest.mark.parametrize(
