@@ -4,6 +4,7 @@ A space or a unit's mark is only promised until a visible character follows it, 
 blank or empty markup takes up room.
 """
 
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ VERBATIM, CONTENT, ATTRIBUTE = range(3)
 
 # A promised mark and the longest character.
 _HEADROOM = 5
+_HUGE = 4 << 20
 
 Buffers = NDArray[np.uint8]
 StreamState = NDArray[np.int64]
@@ -46,7 +48,11 @@ class Streams(NamedTuple):
     def for_input(cls, data: bytes, count: int, limit: int = MAX_TEXT_BYTES) -> "Streams":
         # A stray byte becomes a replacement character, of three bytes.
         size = min(3 * len(data), limit) + 2 * _HEADROOM
-        return cls(np.empty((count, size), np.uint8), np.zeros((count, 4), np.int64))
+        # Little of it is ever touched. For so large an array NumPy would ask for huge pages,
+        # and clearing one for each stream costs more than reading the page.
+        memory = mmap.mmap(-1, count * size, mmap.MAP_PRIVATE) if count * size >= _HUGE else None
+        buffers: Buffers = np.ndarray((count, size), np.uint8, memory)
+        return cls(buffers, np.zeros((count, 4), np.int64))
 
     def texts(self) -> tuple[list[str], bool]:
         """Each stream's text, and whether any was cut short."""

@@ -6,6 +6,7 @@ its host must hold. Policies import this module, so it loads nothing heavy.
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from ada_url import join_url, normalize_url
@@ -14,7 +15,8 @@ from ada_url import join_url, normalize_url
 #: It ends in a letter that no number has, as 0x7f is one, or has such a letter just before its end.
 PLAIN_HOST = r"[a-z0-9_.-]+(?:(?<=[g-wyz])|(?<=[g-wyz.][a-fx])|(?<=[g-wyz.][a-fx]{2}))"
 
-_PLAIN_URL = re.compile(rf"(https?)://()({PLAIN_HOST})()(/[!$-;=@-Z_a-z~]*|\Z)(\?[!$-&(-;=?-~]*|)")
+#: A path and a query that ada leaves as they are, after an origin that it may rewrite.
+_PLAIN_URL = re.compile(r"(https?://[a-z0-9_.:-]{1,300})(/[!$-;=@-Z_a-z~]*|\Z)(\?[!$-&(-;=?-~]*|)")
 _PLAIN_ORIGIN = re.compile(rf"(?:https?://|)({PLAIN_HOST})(?![^/?#])")
 _SCHEME = r"[\x00-\x20]*(https?(?=:)|[a-z*][a-z0-9+.-]*(?=://)):"
 _HAS_SCHEME = re.compile(_SCHEME, re.IGNORECASE)
@@ -46,8 +48,20 @@ def parse_url(text: str) -> UrlParts:
     """What a browser would ask for. A text with no scheme is read as http."""
     plain = _PLAIN_URL.match(text)
     if plain and plain.end() == len(text) and "/." not in text and "/%2" not in text:
-        parts = plain.groups()
-        return tuple.__new__(UrlParts, parts if parts[4] else (*parts[:4], "/", ""))
+        origin, path, query = plain.groups()
+        return tuple.__new__(UrlParts, (*_origin_parts(origin), path or "/", query))
+    return _by_ada(text)
+
+
+@lru_cache(maxsize=4096)
+def _origin_parts(origin: str) -> tuple[str, ...]:
+    """A page's links and requests share a few origins."""
+    if plain := _PLAIN_ORIGIN.match(origin):
+        return origin.partition(":")[0], "", plain[1], ""
+    return _by_ada(origin)[:4]
+
+
+def _by_ada(text: str) -> UrlParts:
     if text and (text[0] != "/" or text[:2] == "//"):
         with suppress(ValueError):
             return as_written(normalize_url(with_scheme(text)))
