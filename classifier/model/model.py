@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from rubricator.classifier.arrays import Floats
+from rubricator.classifier.arrays import Floats, Mask
 from rubricator.classifier.document import Document, Kind
 from rubricator.classifier.model import padding
 from rubricator.classifier.model.analysis import Analysis, analyse
@@ -18,7 +18,7 @@ from rubricator.classifier.model.folder import SHIPPED
 from rubricator.classifier.model.padding import Search, TopicInPart
 from rubricator.classifier.model.rubric import Encoded
 from rubricator.classifier.model.storage import Parts, load_parts, save_parts
-from rubricator.classifier.model.url_results import Marks, probability, results_of, write_url_scores
+from rubricator.classifier.model.url_results import probability, results_of, write_url_scores
 from rubricator.classifier.reading.urls import parse_url
 from rubricator.classifier.result import THREATS, Evidence, Result
 
@@ -168,7 +168,7 @@ class Model:
         url = [f"http://{host}/"]
         return any(each.score(url).listings.item(0) for each in self.parts.url_classifiers)
 
-    def score_urls(self, urls: Sequence[str]) -> tuple[Floats, Marks]:
+    def score_urls(self, urls: Sequence[str]) -> tuple[Floats, Mask]:
         """Probabilities and assigned topics: a row for each URL, a column for each of `topics`."""
         probabilities = np.zeros((len(urls), len(self.topics)), np.float32)
         assigned = np.zeros(probabilities.shape, np.bool_)

@@ -2,18 +2,13 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rubricator.classifier.arrays import Floats
+from rubricator.classifier.arrays import Floats, Mask
 from rubricator.classifier.compiled import compiled, inner
 from rubricator.classifier.features.keys import Ints
 from rubricator.classifier.result import Result
 
-Marks = NDArray[np.bool_]
 
-
-def results_of(names: tuple[str, ...], probabilities: Floats, assigned: Marks) -> list[Result]:
+def results_of(names: tuple[str, ...], probabilities: Floats, assigned: Mask) -> list[Result]:
     """The arrays have a row for each URL and a column for each of `names`."""
     found: list[list[str]] = [[] for _ in range(len(assigned))]
     for cell in assigned.ravel().nonzero()[0].tolist():
@@ -34,7 +29,7 @@ def probability(logit: float) -> float:
 
 @compiled
 def write_url_scores(
-    logits: Floats, cuts: Floats, columns: Ints, probabilities: Floats, assigned: Marks
+    logits: Floats, cuts: Floats, columns: Ints, probabilities: Floats, assigned: Mask
 ) -> None:
     """Write one classifier's topics into its `columns` of the two arrays."""
     for url in range(len(logits)):
